@@ -1,0 +1,45 @@
+//! Forms of a text for comparing it and for showing it.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// The form in which names compare: lower case, NFC, and every kind of space as `' '`.
+/// Byte offsets do not carry over.
+pub fn fold(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.to_ascii_lowercase();
+    }
+    let plain = |c: char| match c {
+        'ς' => 'σ', // Both are the lower case of Σ.
+        c if c.is_whitespace() => ' ',
+        c => c,
+    };
+    text.chars().flat_map(char::to_lowercase).map(plain).nfc().collect()
+}
+
+/// The first `max_chars` characters, followed by `…` when there were more.
+pub fn clip(text: &str, max_chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(max_chars) {
+        Some((cut, _)) => format!("{}…", &text[..cut]).into(),
+        None => text.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folds_case_composition_and_spaces() {
+        assert_eq!(fold("Note.MD"), "note.md");
+        assert_eq!(fold("CAFE\u{301}\t9.05\u{202F}AM"), "café 9.05 am");
+        assert_eq!(fold("ΟΔΟΣ"), fold("οδος"));
+    }
+
+    #[test]
+    fn clips_whole_characters() {
+        assert_eq!(clip("日本語", 2), "日本…");
+        assert_eq!(clip("日本語", 3), "日本語");
+    }
+}
