@@ -1,0 +1,34 @@
+//! The one helper through which tests drive the real binary: a sandbox to run it in, and a client to talk to it.
+#![allow(dead_code, unused_imports, reason = "each test crate uses its own part")]
+#![allow(clippy::disallowed_methods, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod client;
+mod sandbox;
+
+use std::time::{Duration, Instant};
+
+pub use client::{Client, Era, ToolResult};
+pub use sandbox::{Finished, Sandbox};
+use serde_json::Value;
+
+/// Long enough for a busy machine. It only keeps a broken build from hanging the tests.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The string under `key` in each object of an array.
+#[track_caller]
+pub fn column<'a>(rows: &'a Value, key: &str) -> Vec<&'a str> {
+    let rows = rows.as_array().unwrap_or_else(|| panic!("not an array: {rows}"));
+    rows.iter()
+        .map(|row| row[key].as_str().unwrap_or_else(|| panic!("no `{key}` in {row}")))
+        .collect()
+}
+
+/// Polls until `condition` holds.
+#[track_caller]
+pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
