@@ -1,0 +1,135 @@
+//! The life of one call: its turn, progress, cancellation and deadline.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use rmcp::model::{ProgressNotificationParam, ProgressToken};
+use rmcp::{RoleServer, service::RequestContext};
+use tokio::sync::{mpsc, oneshot};
+
+use super::{Effect, relay::Jobs};
+
+const REPORT_INTERVAL: Duration = Duration::from_millis(100);
+
+/// A running call's line to its client.
+pub struct Call {
+    cancelled: AtomicBool,
+    progress: Mutex<Progress>,
+    reports: Option<(ProgressToken, mpsc::Sender<ProgressNotificationParam>)>,
+}
+
+struct Progress {
+    done: Option<u64>,
+    moved: Instant,
+    reported: Option<(u64, Instant)>,
+}
+
+impl Call {
+    /// Tells a client that asked how far the work is. A new `done` also restarts the deadline.
+    pub fn progress(&self, done: u64, total: Option<u64>, message: &str) {
+        let now = Instant::now();
+        let mut progress = lock(&self.progress);
+        if progress.done.replace(done) != Some(done) {
+            progress.moved = now;
+        }
+        let Some((token, reports)) = &self.reports else { return };
+        if progress.reported.is_some_and(|(last, at)| done <= last || now < at + REPORT_INTERVAL) {
+            return;
+        }
+        let mut report = ProgressNotificationParam::new(token.clone(), done as f64);
+        report.total = total.map(|total| total as f64);
+        if reports.try_send(report.with_message(message)).is_ok() {
+            progress.reported = Some((done, now));
+        }
+    }
+
+    /// Whether the client has cancelled or the deadline has passed, so that work should stop.
+    pub fn cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+}
+
+/// Why a call has no result.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Stopped {
+    #[error("The call was cancelled.")]
+    Cancelled,
+    #[error(
+        "The call passed its deadline: no progress for {0:?}. The disk or network folder may be \
+         stalled; try again, or ask for less. A change may still land, so read before repeating it."
+    )]
+    Deadline(Duration),
+    #[error("The call hit a bug in Ringfence. Other calls still work; the server's log has more.")]
+    Panicked,
+}
+
+/// Runs the blocking calls of all connections.
+pub(super) struct Scheduler {
+    jobs: Jobs,
+    deadline: Duration,
+    /// A change holds this while it runs, and a read only passes through it. The lock is first
+    /// come, first served, and the single-threaded runtime starts handlers in arrival order.
+    turn: tokio::sync::Mutex<()>,
+}
+
+impl Scheduler {
+    pub fn new(jobs: Jobs, deadline: Duration) -> Self {
+        Self { jobs, deadline, turn: tokio::sync::Mutex::new(()) }
+    }
+
+    /// To keep its place in the order, a handler must await nothing before this.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        effect: Effect,
+        context: &RequestContext<RoleServer>,
+        work: impl FnOnce(&Call) -> T + Send + 'static,
+    ) -> Result<T, Stopped> {
+        let turn = context.ct.run_until_cancelled(self.turn.lock()).await;
+        let _turn = (effect != Effect::Reads).then_some(turn.ok_or(Stopped::Cancelled)?);
+
+        let (reporter, mut reports) = mpsc::channel(1);
+        let call = Arc::new(Call {
+            cancelled: AtomicBool::new(false),
+            progress: Mutex::new(Progress { done: None, moved: Instant::now(), reported: None }),
+            reports: context.meta.get_progress_token().map(|token| (token, reporter)),
+        });
+        let (finish, mut finished) = oneshot::channel();
+        let running = Arc::clone(&call);
+        self.jobs.submit(move || {
+            let _ = finish.send(match running.cancelled() {
+                true => Err(Stopped::Cancelled),
+                false => {
+                    catch_unwind(AssertUnwindSafe(|| work(&running))).or(Err(Stopped::Panicked))
+                }
+            });
+        });
+
+        // A cancelled change keeps its turn until it has really stopped.
+        loop {
+            let moved = lock(&call.progress).moved;
+            tokio::select! {
+                biased;
+                Some(report) = reports.recv() => {
+                    let _ = context.peer.notify_progress(report).await;
+                }
+                result = &mut finished => return result.unwrap_or(Err(Stopped::Cancelled)),
+                () = context.ct.cancelled(), if !call.cancelled() => {
+                    call.cancelled.store(true, Relaxed);
+                }
+                () = tokio::time::sleep_until((moved + self.deadline).into()) => {
+                    if lock(&call.progress).moved == moved {
+                        call.cancelled.store(true, Relaxed);
+                        return Err(Stopped::Deadline(self.deadline));
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Locks state that is valid after every single write, so that poisoning means nothing.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,261 @@
+//! Answers rmcp's requests from a [`Server`], on any transport.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use rmcp::model::{
+    self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
+    CompletionInfo, ErrorData, Implementation, ListResourceTemplatesResult, ListResourcesResult,
+    ListToolsResult, MetaObject, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ResourceContents, ResourceTemplate,
+    ServerCapabilities, ServerConfig, SubscribeRequestParams, SubscriptionFilter,
+    UnsubscribeRequestParams,
+};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::{Peer, RoleServer, ServerHandler};
+use serde_json::json;
+use tokio::{sync::broadcast::Receiver, task::JoinSet};
+
+use super::call::{Scheduler, lock};
+use super::subscriptions::{self, Subscribed};
+use super::{Call, Contents, Effect, ResourceChange, ResourceError, Server, Tool};
+use super::{fields::shorten, tool::failure};
+
+const NAME: &str = "ringfence";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const MAX_COMPLETIONS: usize = 100;
+
+type Context = RequestContext<RoleServer>;
+type Page = Option<PaginatedRequestParams>;
+
+/// What all connections share.
+pub struct Endpoint<S> {
+    server: Arc<S>,
+    tools: Vec<Arc<Tool<S>>>,
+    scheduler: Scheduler,
+}
+
+impl<S: Server> Endpoint<S> {
+    pub fn new(server: Arc<S>, scheduler: Scheduler) -> Arc<Self> {
+        let tools = server.tools().into_iter().map(Arc::new).collect();
+        Arc::new(Self { server, tools, scheduler })
+    }
+
+    /// Runs a resource request, which waits for earlier changes as a reading tool does.
+    async fn read<T: Send + 'static>(
+        &self,
+        context: &Context,
+        work: impl FnOnce(&S, &Call) -> Result<T, ResourceError> + Send + 'static,
+    ) -> Result<T, ErrorData> {
+        let server = Arc::clone(&self.server);
+        let result = self.scheduler.run(Effect::Reads, context, move |call| work(&server, call));
+        match result.await {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(ResourceError::NotFound(why))) => Err(ErrorData::resource_not_found(why, None)),
+            Ok(Err(ResourceError::Invalid(why))) => Err(ErrorData::invalid_params(why, None)),
+            Ok(Err(ResourceError::Failed(why))) => Err(ErrorData::internal_error(why, None)),
+            Err(stopped) => Err(ErrorData::internal_error(stopped.to_string(), None)),
+        }
+    }
+}
+
+/// One connection.
+pub struct Handler<S> {
+    endpoint: Arc<Endpoint<S>>,
+    subscribed: Arc<Subscribed>,
+    /// Holds the one task that notifies a legacy client, which ends with the connection.
+    notifier: Mutex<JoinSet<Result<(), rmcp::ServiceError>>>,
+    /// Receivers made before a listen stream is acknowledged, so that it misses no change.
+    listeners: Mutex<VecDeque<Receiver<ResourceChange>>>,
+}
+
+impl<S: Server> Handler<S> {
+    pub fn new(endpoint: Arc<Endpoint<S>>) -> Self {
+        let (subscribed, notifier, listeners) = Default::default();
+        Self { endpoint, subscribed, notifier, listeners }
+    }
+
+    /// Says whether the server reports changes.
+    fn start_notifier(&self, peer: Peer<RoleServer>) -> bool {
+        let Some(changes) = self.endpoint.server.changes() else { return false };
+        let mut notifier = lock(&self.notifier);
+        if notifier.is_empty() {
+            notifier.spawn(subscriptions::notify_peer(changes, Arc::clone(&self.subscribed), peer));
+        }
+        true
+    }
+}
+
+/// With no handshake in the modern era, every result says who answered.
+fn signature(context: &Context) -> Option<MetaObject> {
+    context.protocol_version().filter(|version| !version.has_initialize())?;
+    let mut meta = MetaObject::new();
+    let info = json!({"name": NAME, "version": VERSION});
+    meta.0.insert("io.modelcontextprotocol/serverInfo".into(), info);
+    Some(meta)
+}
+
+fn refuse_cursor(page: Page) -> Result<(), ErrorData> {
+    match page.and_then(|page| page.cursor) {
+        Some(_) => Err(ErrorData::invalid_params("This list has one page. Omit `cursor`.", None)),
+        None => Ok(()),
+    }
+}
+
+impl<S: Server> ServerHandler for Handler<S> {
+    fn get_info(&self) -> ServerConfig {
+        let server = &self.endpoint.server;
+        let mut capabilities =
+            ServerCapabilities::builder().enable_completions().enable_tools().build();
+        let resources = capabilities.resources.insert(Default::default());
+        resources.subscribe = server.changes().map(|_| true);
+        resources.list_changed = resources.subscribe;
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new(NAME, VERSION))
+            .with_instructions(server.instructions())
+    }
+
+    async fn list_tools(&self, page: Page, context: Context) -> Result<ListToolsResult, ErrorData> {
+        refuse_cursor(page)?;
+        let tools = self.endpoint.tools.iter().map(|tool| tool.describe()).collect();
+        Ok(ListToolsResult { meta: signature(&context), ..ListToolsResult::with_all_items(tools) })
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Endpoint { server, tools, scheduler } = &*self.endpoint;
+        let Some(tool) = tools.iter().find(|tool| tool.name == request.name).cloned() else {
+            let names = Vec::from_iter(tools.iter().map(|tool| tool.name)).join(", ");
+            let why = format!("Unknown tool `{}`. The tools are: {names}.", shorten(&request.name));
+            return Err(ErrorData::invalid_params(why, None));
+        };
+        let (server, arguments) = (Arc::clone(server), request.arguments.unwrap_or_default());
+        let result = scheduler
+            .run(tool.effect, &context, move |call| tool.call(&server, arguments, call))
+            .await
+            .unwrap_or_else(|stopped| failure(stopped.to_string()));
+        Ok(CallToolResponse::Complete(result.with_meta(signature(&context))))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        page: Page,
+        context: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        refuse_cursor(page)?;
+        let ours = self.endpoint.server.resource_template();
+        let mut template = ResourceTemplate::new(ours.uri_template, ours.name);
+        template.description = Some(ours.description.into());
+        template.mime_type = ours.mime_type.map(Into::into);
+        let result = ListResourceTemplatesResult::with_all_items(vec![template]);
+        Ok(ListResourceTemplatesResult { meta: signature(&context), ..result })
+    }
+
+    async fn list_resources(
+        &self,
+        page: Page,
+        context: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let cursor = page.and_then(|page| page.cursor);
+        let list = move |server: &S, call: &Call| server.list_resources(cursor.as_deref(), call);
+        let page = self.endpoint.read(&context, list).await?;
+        let resources = page.resources.into_iter().map(|ours| {
+            let mut resource = model::Resource::new(ours.uri, ours.name);
+            resource.title = ours.title;
+            resource.mime_type = ours.mime_type.map(Into::into);
+            resource.size = ours.size;
+            resource
+        });
+        let all = ListResourcesResult::with_all_items(resources.collect());
+        Ok(ListResourcesResult { meta: signature(&context), next_cursor: page.next_cursor, ..all })
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let uri = request.uri.clone();
+        let read = move |server: &S, call: &Call| server.read_resource(&request.uri, call);
+        let contents = match self.endpoint.read(&context, read).await {
+            Ok(Contents::Text { mime_type, text }) => {
+                ResourceContents::text(text, uri).with_mime_type(mime_type)
+            }
+            Ok(Contents::Blob { mime_type, base64 }) => {
+                ResourceContents::blob(base64, uri).with_mime_type(mime_type)
+            }
+            Err(error) => return Err(ErrorData { data: Some(json!({"uri": uri})), ..error }),
+        };
+        let mut result = ReadResourceResult::new(vec![contents]);
+        result.meta = signature(&context);
+        Ok(result.into())
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        context: Context,
+    ) -> Result<CompleteResult, ErrorData> {
+        let template = self.endpoint.server.resource_template().uri_template;
+        if request.r#ref.as_resource_uri() != Some(template) {
+            let why = format!("Only the resource template {template} has completions.");
+            return Err(ErrorData::invalid_params(why, None));
+        }
+        let complete =
+            move |server: &S, call: &Call| server.complete(&request.argument.value, call);
+        let mut values = self.endpoint.read(&context, complete).await?;
+        let more = values.len() > MAX_COMPLETIONS;
+        values.truncate(MAX_COMPLETIONS);
+        let completion = CompletionInfo::with_pagination(values, None, more)
+            .map_err(|why| ErrorData::internal_error(why, None))?;
+        let mut result = CompleteResult::new(completion);
+        result.meta = signature(&context);
+        Ok(result)
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        if context.peer.peer_info().is_some() {
+            self.start_notifier(context.peer);
+        }
+    }
+
+    async fn subscribe(
+        &self,
+        request: SubscribeRequestParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        if !self.start_notifier(context.peer) {
+            return Err(ErrorData::method_not_found::<model::SubscribeRequestMethod>());
+        }
+        self.subscribed.add(request.uri);
+        Ok(())
+    }
+
+    async fn unsubscribe(
+        &self,
+        request: UnsubscribeRequestParams,
+        _: Context,
+    ) -> Result<(), ErrorData> {
+        self.subscribed.remove(&request.uri);
+        Ok(())
+    }
+
+    /// rmcp narrows the filter to the advertised capabilities.
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        lock(&self.listeners).extend(self.endpoint.server.changes());
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, stream: SubscriptionContext) -> Result<(), ErrorData> {
+        let Some(changes) = lock(&self.listeners).pop_front() else { return Ok(()) };
+        let notify = subscriptions::notify_listener(changes, &stream);
+        stream.request_context().ct.run_until_cancelled(notify).await;
+        Ok(())
+    }
+}

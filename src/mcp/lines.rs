@@ -1,0 +1,117 @@
+//! Splits input into lines in bounded memory, and finds the id in one that cannot be parsed.
+
+use rmcp::model::RequestId;
+use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+
+pub const MAX_LINE_BYTES: usize = 32 << 20;
+pub const MAX_ID_BYTES: usize = 1024;
+
+pub enum Line {
+    Whole(Vec<u8>),
+    TooLong(Option<RequestId>),
+}
+
+pub struct Lines<R> {
+    input: BufReader<R>,
+    line: Vec<u8>,
+    /// Takes the place of `line` once that is too long to keep.
+    overflow: Option<Skim>,
+}
+
+impl<R: AsyncRead + Unpin> Lines<R> {
+    pub fn new(input: R) -> Self {
+        Self { input: BufReader::with_capacity(64 << 10, input), line: Vec::new(), overflow: None }
+    }
+
+    /// The next line, or `None` at the end. Dropping the future loses no input.
+    pub async fn next(&mut self) -> std::io::Result<Option<Line>> {
+        loop {
+            let buffer = self.input.fill_buf().await?;
+            let ended = buffer.is_empty();
+            if ended && self.line.is_empty() && self.overflow.is_none() {
+                return Ok(None);
+            }
+            let newline = memchr::memchr(b'\n', buffer);
+            let part = &buffer[..newline.unwrap_or(buffer.len())];
+            if self.line.len() + part.len() > MAX_LINE_BYTES {
+                self.overflow = Some(Skim::of(&std::mem::take(&mut self.line)));
+            }
+            match &mut self.overflow {
+                Some(skim) => skim.feed(part),
+                None => self.line.extend_from_slice(part),
+            }
+            let used = part.len() + usize::from(newline.is_some());
+            self.input.consume(used);
+            if ended || newline.is_some() {
+                return Ok(Some(match self.overflow.take() {
+                    Some(skim) => Line::TooLong(skim.id()),
+                    None => Line::Whole(std::mem::take(&mut self.line)),
+                }));
+            }
+        }
+    }
+}
+
+/// Follows only the strings and brackets of JSON, so no fault in a value stops it.
+#[derive(Default)]
+pub struct Skim {
+    /// About how many values the text holds.
+    pub values: usize,
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+    /// The start of the current member of the outermost object.
+    member: Vec<u8>,
+    id: Option<RequestId>,
+}
+
+impl Skim {
+    pub fn of(bytes: &[u8]) -> Self {
+        let mut skim = Self::default();
+        skim.feed(bytes);
+        skim
+    }
+
+    pub fn id(mut self) -> Option<RequestId> {
+        self.end_member();
+        self.id
+    }
+
+    fn feed(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            match byte {
+                _ if self.escaped => self.escaped = false,
+                b'"' => self.in_string = !self.in_string,
+                _ if self.in_string => self.escaped = byte == b'\\',
+                b' ' | b'\t' | b'\r' => continue,
+                b'{' | b'[' => {
+                    self.depth += 1;
+                    self.values += 1;
+                    continue;
+                }
+                b'}' | b']' => {
+                    self.depth = self.depth.saturating_sub(1);
+                    continue;
+                }
+                b',' => {
+                    self.values += 1;
+                    if self.depth == 1 {
+                        self.end_member();
+                        continue;
+                    }
+                }
+                _ => {}
+            }
+            if self.depth == 1 && self.member.len() < MAX_ID_BYTES {
+                self.member.push(byte);
+            }
+        }
+    }
+
+    fn end_member(&mut self) {
+        if let Some(value) = self.member.strip_prefix(br#""id":"#) {
+            self.id = serde_json::from_slice(value).ok();
+        }
+        self.member.clear();
+    }
+}

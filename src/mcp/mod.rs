@@ -1,0 +1,27 @@
+//! The MCP layer: it turns a [`Server`] of plain blocking functions into an endpoint for both eras.
+//!
+//! A request passes through `stdio`, `transport`, `lines` and `wire` to rmcp, which calls `handler`.
+//! `call` gives it its turn and its deadline, and `relay` gives it a thread.
+
+mod call;
+mod fields;
+mod handler;
+mod lines;
+mod relay;
+mod server;
+mod stdio;
+mod subscriptions;
+#[cfg(all(test, unix))]
+mod tests;
+mod tool;
+mod transport;
+mod wire;
+
+pub use call::Call;
+pub use fields::{Fields, Type};
+pub use server::{
+    Contents, Resource, ResourceChange, ResourceError, ResourcePage, Server, Template,
+};
+pub use stdio::serve_stdio;
+pub use tool::{Effect, Reply, Tool};
+pub use wire::MAX_REPLY_BYTES;

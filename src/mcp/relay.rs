@@ -1,0 +1,111 @@
+//! Runs blocking jobs without handing them to another thread.
+//!
+//! Waking a worker, and being woken by it, costs more than most calls do. So the thread that drives
+//! the runtime steps out of it and runs each job itself. The main thread watches: when a job
+//! outlasts [`PATIENCE`], it starts a new driver, and the old one ends with its job.
+
+use std::sync::{Arc, Mutex};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::mpsc;
+
+use super::call::lock;
+
+const PATIENCE: Duration = Duration::from_millis(1);
+const STACK_BYTES: usize = 8 << 20;
+
+type Job = Box<dyn FnOnce() + Send>;
+
+pub struct Jobs(mpsc::UnboundedSender<Job>);
+
+impl Jobs {
+    pub fn submit(&self, job: impl FnOnce() + Send + 'static) {
+        // Only a relay that has ended refuses, and nobody waits for the job then.
+        let _ = self.0.send(Box::new(job));
+    }
+}
+
+struct Relay {
+    runtime: Runtime,
+    jobs: Mutex<mpsc::UnboundedReceiver<Job>>,
+    state: Mutex<State>,
+    watcher: Thread,
+}
+
+#[derive(Default)]
+struct State {
+    started: u64,
+    /// The job, by its number, that keeps the current driver away from the runtime.
+    running: Option<u64>,
+    outcome: Option<anyhow::Result<()>>,
+}
+
+/// Runs `main` on a single-threaded runtime, and returns when it does, even if a job is stuck.
+pub fn run<F>(main: impl FnOnce(Jobs) -> F) -> anyhow::Result<()>
+where
+    F: Future<Output = anyhow::Result<()>> + Send + 'static,
+{
+    let (sender, receiver) = mpsc::unbounded_channel();
+    let relay = Arc::new(Relay {
+        runtime: Builder::new_current_thread().enable_all().build()?,
+        jobs: Mutex::new(receiver),
+        state: Mutex::default(),
+        watcher: thread::current(),
+    });
+    // The second sender keeps the driver alive until the outcome is recorded.
+    let main = relay.runtime.spawn(main(Jobs(sender.clone())));
+    let ending = Arc::clone(&relay);
+    relay.runtime.spawn(async move {
+        let outcome = main.await.unwrap_or_else(|panic| Err(panic.into()));
+        lock(&ending.state).outcome = Some(outcome);
+        ending.watcher.unpark();
+        std::future::pending::<()>().await;
+        drop(sender);
+    });
+    relay.start_driver().context("cannot start a thread")?;
+    relay.watch()
+}
+
+impl Relay {
+    fn start_driver(self: &Arc<Self>) -> std::io::Result<()> {
+        let relay = Arc::clone(self);
+        thread::Builder::new().stack_size(STACK_BYTES).spawn(move || relay.drive()).map(drop)
+    }
+
+    fn drive(&self) {
+        loop {
+            let Some(job) = self.runtime.block_on(lock(&self.jobs).recv()) else { return };
+            let number = {
+                let mut state = lock(&self.state);
+                state.started += 1;
+                state.running = Some(state.started);
+                state.started
+            };
+            // This is a system call only if the watcher is parked, after a quiet spell.
+            self.watcher.unpark();
+            job();
+            if lock(&self.state).running.take_if(|running| *running == number).is_none() {
+                return;
+            }
+        }
+    }
+
+    fn watch(self: &Arc<Self>) -> anyhow::Result<()> {
+        loop {
+            thread::park();
+            let seen = lock(&self.state).running;
+            thread::sleep(PATIENCE);
+            let mut state = lock(&self.state);
+            if let Some(outcome) = state.outcome.take() {
+                return outcome;
+            }
+            // If the system has no thread to give, the old driver resumes after its job.
+            if seen.is_some() && state.running == seen && self.start_driver().is_ok() {
+                state.running = None;
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! What a server offers to the MCP layer.
+
+use tokio::sync::broadcast;
+
+use super::{Call, Tool};
+
+/// A set of tools and resources. The methods that take a [`Call`] may block.
+pub trait Server: Send + Sync + Sized + 'static {
+    fn instructions(&self) -> String;
+
+    /// Called once, at the start.
+    fn tools(&self) -> Vec<Tool<Self>>;
+
+    fn resource_template(&self) -> Template;
+
+    fn list_resources(
+        &self,
+        cursor: Option<&str>,
+        call: &Call,
+    ) -> Result<ResourcePage, ResourceError>;
+
+    fn read_resource(&self, uri: &str, call: &Call) -> Result<Contents, ResourceError>;
+
+    /// Values for the template's variable, best first. The client gets the first hundred.
+    fn complete(&self, typed: &str, call: &Call) -> Result<Vec<String>, ResourceError>;
+
+    /// A new receiver of changes, or `None` from a server that does not report them.
+    fn changes(&self) -> Option<broadcast::Receiver<ResourceChange>>;
+}
+
+pub struct Template {
+    pub uri_template: &'static str,
+    pub name: &'static str,
+    pub description: &'static str,
+    pub mime_type: Option<&'static str>,
+}
+
+pub struct Resource {
+    pub uri: String,
+    pub name: String,
+    pub title: Option<String>,
+    pub mime_type: Option<&'static str>,
+    pub size: Option<u64>,
+}
+
+pub struct ResourcePage {
+    pub resources: Vec<Resource>,
+    pub next_cursor: Option<String>,
+}
+
+pub enum Contents {
+    Text { mime_type: &'static str, text: String },
+    Blob { mime_type: &'static str, base64: String },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ResourceError {
+    #[error("{0}")]
+    NotFound(String),
+    /// The request is at fault, as with a stale cursor.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ResourceChange {
+    ListChanged,
+    /// The content at this URI has changed.
+    Updated(String),
+}

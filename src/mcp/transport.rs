@@ -1,0 +1,185 @@
+//! Serves one connection over a pair of byte streams, reading no faster than it can answer.
+
+use std::collections::HashSet;
+use std::io::{self, ErrorKind};
+
+use anyhow::Context;
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, ErrorData, GetMeta, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage, ServerNotification,
+};
+use rmcp::{RoleServer, ServerHandler, ServiceExt, transport::Transport};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::sync::{mpsc, watch};
+
+use super::lines::Lines;
+use super::wire::{self, Refusal};
+
+/// Input waits while either is reached, which bounds what a client that never reads can pile up.
+const MAX_OPEN_REQUESTS: usize = 64;
+const MAX_UNWRITTEN_BYTES: usize = 16 << 20;
+
+/// What the connection still owes its client.
+#[derive(Default)]
+struct Owed {
+    open: HashSet<RequestId>,
+    unwritten: usize,
+    input_end: Option<io::Result<()>>,
+}
+
+/// Returns when input has ended and all is answered, or when the client has gone.
+pub async fn serve(
+    handler: impl ServerHandler,
+    input: impl AsyncRead + Send + Unpin + 'static,
+    output: impl AsyncWrite + Unpin,
+) -> anyhow::Result<()> {
+    let (owed, mut settled) = watch::channel(Owed::default());
+    let (outbox, lines) = mpsc::unbounded_channel();
+    let connection =
+        Connection { input: Lines::new(input), outbox, owed: owed.clone(), has_asked: false };
+    let service = async {
+        handler.serve(connection).await?.waiting().await?;
+        anyhow::Ok(())
+    };
+    let settled = async {
+        let all = |o: &Owed| o.input_end.is_some() && o.open.is_empty() && o.unwritten == 0;
+        let _ = settled.wait_for(all).await;
+        owed.send_replace(Owed::default()).input_end.unwrap_or(Ok(()))
+    };
+    let result = tokio::select! {
+        result = service => return result,
+        result = write(lines, output, &owed) => result,
+        result = settled => result,
+    };
+    match result {
+        Err(e) if matches!(e.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => Ok(()),
+        result => result.context("the connection to the client failed"),
+    }
+}
+
+/// The only writer, so that a send that rmcp abandons cannot leave half a line.
+async fn write(
+    mut lines: mpsc::UnboundedReceiver<Vec<u8>>,
+    mut output: impl AsyncWrite + Unpin,
+    owed: &watch::Sender<Owed>,
+) -> io::Result<()> {
+    while let Some(line) = lines.recv().await {
+        output.write_all(&line).await?;
+        output.flush().await?;
+        owed.send_modify(|owed| owed.unwritten -= line.len());
+    }
+    Ok(())
+}
+
+struct Connection<R> {
+    input: Lines<R>,
+    outbox: mpsc::UnboundedSender<Vec<u8>>,
+    owed: watch::Sender<Owed>,
+    /// Whether the server has sent a request. rmcp hangs up on a response before the handshake.
+    has_asked: bool,
+}
+
+impl<R> Connection<R> {
+    fn queue(&self, message: ServerJsonRpcMessage, settles: Option<RequestId>) -> io::Result<()> {
+        let line = wire::encode(message)?;
+        self.owed.send_if_modified(|owed| {
+            owed.unwritten += line.len();
+            if let Some(id) = &settles {
+                owed.open.remove(id);
+            }
+            // Those who wait are woken once the line is written, unless input is held up.
+            owed.open.len() + 1 >= MAX_OPEN_REQUESTS
+        });
+        self.outbox.send(line).map_err(|_| ErrorKind::BrokenPipe.into())
+    }
+
+    /// Keeps the account of open requests, and says whether rmcp should see `message`.
+    fn admit(&self, message: &ClientJsonRpcMessage) -> Result<bool, Refusal> {
+        match message {
+            JsonRpcMessage::Request(request) => {
+                let mut fresh = false;
+                self.owed.send_if_modified(|owed| {
+                    fresh = owed.open.insert(request.id.clone());
+                    false
+                });
+                if !fresh {
+                    let why = "A request with this id is still running. Use a new id.";
+                    let error = ErrorData::invalid_request(why, None);
+                    return Err(Refusal(error, Some(request.id.clone())));
+                }
+            }
+            JsonRpcMessage::Notification(sent) => {
+                if let ClientNotification::CancelledNotification(cancel) = &sent.notification
+                    && let Some(id) = &cancel.params.request_id
+                {
+                    self.owed.send_if_modified(|owed| owed.open.remove(id));
+                }
+            }
+            _ => return Ok(self.has_asked),
+        }
+        Ok(true)
+    }
+}
+
+impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Connection<R> {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
+        let (settles, unprompted) = match &message {
+            JsonRpcMessage::Notification(sent) => match &sent.notification {
+                // A listen stream stays open for good, and is owed only its acknowledgement.
+                ack @ ServerNotification::SubscriptionsAcknowledgedNotification(_) => {
+                    (ack.get_meta().subscription_id(), None)
+                }
+                _ => (None, Some(self.owed.subscribe())),
+            },
+            reply => (wire::answered(reply).cloned(), None),
+        };
+        let queued = self.queue(message, settles);
+        async move {
+            // Holding back input does not stop notifications, so their senders wait too.
+            if let Some(mut owed) = unprompted {
+                let _ = owed.wait_for(|owed| owed.unwritten < MAX_UNWRITTEN_BYTES).await;
+            }
+            queued
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        // The end of input is never passed on: rmcp would give slow calls only five seconds.
+        let may_read = |owed: &Owed| {
+            owed.input_end.is_none()
+                && owed.open.len() < MAX_OPEN_REQUESTS
+                && owed.unwritten < MAX_UNWRITTEN_BYTES
+        };
+        loop {
+            self.owed.subscribe().wait_for(may_read).await.ok()?;
+            let line = match self.input.next().await {
+                Ok(Some(line)) => line,
+                end => {
+                    self.owed.send_modify(|owed| owed.input_end = Some(end.map(drop)));
+                    continue;
+                }
+            };
+            let admitted = wire::decode(line).and_then(|message| match message {
+                Some(message) => Ok(self.admit(&message)?.then_some(message)),
+                None => Ok(None),
+            });
+            match admitted {
+                Ok(None) => {}
+                Ok(message) => return message,
+                Err(Refusal(error, id)) => {
+                    self.queue(JsonRpcMessage::error(error, id), None).ok()?;
+                }
+            }
+        }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
