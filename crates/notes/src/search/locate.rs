@@ -1,0 +1,220 @@
+//! Finds where in a note a query matches best, and cuts a snippet there.
+
+use foldhash::HashMap;
+
+use super::Query;
+use super::words::{Kind, Token, fold, is_folded, tokenize};
+
+const SNIPPET_CHARS: usize = 200;
+const LEAD_CHARS: usize = 60;
+/// Matches count together when they share a line and lie this close.
+const PASSAGE_BYTES: usize = 240;
+const PASSAGE_MATCHES: usize = 24;
+const MAX_MATCHES_PER_TERM: usize = 2000;
+/// A long note is read in blocks, so that most of it can be passed over.
+const BLOCK_BYTES: usize = 32 * 1024;
+
+/// The place in a note that a hit points at.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Located {
+    /// The byte offset of the match, or of the body's first word if the text has no match.
+    pub offset: usize,
+    pub snippet: String,
+}
+
+/// The best line in the best section. `section_starts` are rising byte offsets.
+pub fn locate(query: &Query, text: &str, body_start: usize, section_starts: &[usize]) -> Located {
+    let body_start = text.floor_char_boundary(body_start);
+    let mut finder = Finder::new(query);
+    let mut matches = finder.find(text, body_start);
+    let mut region = body_start..text.len();
+    if matches.is_empty() {
+        matches = finder.find(&text[..body_start], 0);
+        region = 0..body_start;
+    }
+    let section = |offset: usize| section_starts.partition_point(|&start| start <= offset);
+    let mut best: Option<(f32, usize)> = None;
+    for matches in matches.chunk_by(|one, other| section(one.offset) == section(other.offset)) {
+        let section_score = finder.coverage(matches) + 0.01 * (matches.len() as f32).ln();
+        for (index, first) in matches.iter().enumerate() {
+            let reach =
+                &text.as_bytes()[first.offset..text.len().min(first.offset + PASSAGE_BYTES)];
+            let end = first.offset + memchr::memchr(b'\n', reach).unwrap_or(reach.len());
+            let near = matches[index..].iter().take(PASSAGE_MATCHES).take_while(|m| m.offset < end);
+            let score = section_score + finder.passage_score(&matches[index..index + near.count()]);
+            if best.is_none_or(|(highest, _)| score > highest) {
+                best = Some((score, first.offset));
+            }
+        }
+    }
+    let Some((_, offset)) = best else {
+        let body = text[body_start..].trim_start();
+        let offset = if body.is_empty() { body_start } else { text.len() - body.len() };
+        return Located { offset, snippet: snippet("", body) };
+    };
+    let end = section_starts.get(section(offset)).map_or(region.end, |&next| next.min(region.end));
+    let snippet =
+        snippet(&text[region.start..offset], &text[offset..text.floor_char_boundary(end)]);
+    Located { offset, snippet }
+}
+
+/// One line of text: the end of the last line of `before`, and the beginning of `after`.
+fn snippet(before: &str, after: &str) -> String {
+    let mut snippet = String::new();
+    let lead = before.chars().rev().take(LEAD_CHARS).take_while(|&c| c != '\n');
+    let (earlier, mut lead) =
+        before.split_at(before.len() - lead.map(char::len_utf8).sum::<usize>());
+    if !earlier.is_empty() && !earlier.ends_with('\n') {
+        snippet.push('…');
+        lead = lead.split_once(' ').map_or(lead, |(_, whole_words)| whole_words);
+    }
+    let (mut length, mut space) = (0, false);
+    for c in lead.chars().chain(after.chars()) {
+        if c.is_whitespace() || c.is_control() || c == '\u{FEFF}' {
+            space = length > 0;
+            continue;
+        }
+        // The last word may run a little over.
+        if length >= SNIPPET_CHARS || (space && length + 15 >= SNIPPET_CHARS) {
+            snippet.push('…');
+            break;
+        }
+        if std::mem::take(&mut space) {
+            snippet.push(' ');
+            length += 1;
+        }
+        snippet.push(c);
+        length += 1;
+    }
+    snippet
+}
+
+struct Match {
+    offset: usize,
+    position: u32,
+    term: usize,
+}
+
+struct Form<'a> {
+    key: &'a str,
+    /// What every word with this stem contains, so that few words need stemming.
+    root: &'a str,
+    term: usize,
+}
+
+struct Finder<'a> {
+    /// The weights of the query's weightiest terms, one for each bit of a mask.
+    weights: Vec<f32>,
+    forms: Vec<Form<'a>>,
+    /// The ASCII letters that a matching word can start with, as bits.
+    initials: u128,
+    only_ascii: bool,
+    seen: HashMap<&'a str, Option<usize>>,
+}
+
+impl<'a> Finder<'a> {
+    fn new(query: &'a Query) -> Self {
+        let mut terms: Vec<_> =
+            query.terms.iter().map(|term| (term.weight * term.rarity, term)).collect();
+        terms.sort_by(|(one, _), (other, _)| other.total_cmp(one));
+        terms.truncate(u128::BITS as usize);
+        let (mut forms, mut initials) = (Vec::new(), 0);
+        for (index, (_, term)) in terms.iter().enumerate() {
+            for (key, _) in &term.forms {
+                // Stemming can rewrite the end of what it keeps: "happy" to "happi", "dying" to "die".
+                let kept =
+                    if key.len() == 3 && key.ends_with("ie") { 1 } else { key.len().max(3) - 1 };
+                let root = if term.kind == Kind::Word {
+                    &key[..key.floor_char_boundary(kept)]
+                } else {
+                    key
+                };
+                forms.push(Form { key, root, term: index });
+                initials |=
+                    key.bytes().next().and_then(|byte| 1u128.checked_shl(byte.into())).unwrap_or(0);
+            }
+        }
+        let only_ascii = forms.iter().all(|form| form.key.is_ascii());
+        let weights = terms.iter().map(|&(weight, _)| weight).collect();
+        Finder { weights, forms, initials, only_ascii, seen: HashMap::default() }
+    }
+
+    fn find(&mut self, text: &'a str, mut start: usize) -> Vec<Match> {
+        let mut matches = Vec::new();
+        let mut counts = vec![0; self.weights.len()];
+        while start < text.len() && !self.forms.is_empty() {
+            let least = text.len().min(start + BLOCK_BYTES);
+            let gap = memchr::memchr2(b'\n', b' ', &text.as_bytes()[least..]);
+            let block = &text[start..gap.map_or(text.len(), |gap| least + gap)];
+            if text.len() <= BLOCK_BYTES || self.may_match(block, &counts) {
+                tokenize(block, |token| {
+                    if let Some(term) = self.term_of(token)
+                        && counts[term] < MAX_MATCHES_PER_TERM
+                    {
+                        counts[term] += 1;
+                        matches.push(Match {
+                            offset: start + token.offset,
+                            position: token.position,
+                            term,
+                        });
+                    }
+                });
+            }
+            start += block.len();
+        }
+        matches
+    }
+
+    /// Whether the block has the root of a term that still needs matches.
+    fn may_match(&self, block: &str, counts: &[usize]) -> bool {
+        let mut wanted =
+            self.forms.iter().filter(|form| counts[form.term] < MAX_MATCHES_PER_TERM).peekable();
+        wanted.peek().is_some() && {
+            let folded = fold(block);
+            wanted
+                .any(|form| memchr::memmem::find(folded.as_bytes(), form.root.as_bytes()).is_some())
+        }
+    }
+
+    #[inline]
+    fn term_of(&mut self, token: Token<'a>) -> Option<usize> {
+        let word = token.text;
+        let initial = word.bytes().next()?.to_ascii_lowercase();
+        if initial.is_ascii() && self.initials >> initial & 1 == 0 {
+            return None;
+        }
+        let forms = &self.forms;
+        let with_key = |key: &str| forms.iter().find(|form| form.key == key).map(|form| form.term);
+        if word.is_ascii() {
+            let starts =
+                |root: &str| word.get(..root.len()).is_some_and(|it| it.eq_ignore_ascii_case(root));
+            forms.iter().find(|form| !form.root.is_empty() && starts(form.root))?;
+        } else if self.only_ascii && (token.kind != Kind::Word || word.starts_with(is_folded)) {
+            return None;
+        } else if token.kind != Kind::Word && word.chars().all(is_folded) {
+            return with_key(word);
+        }
+        *self.seen.entry(word).or_insert_with(|| {
+            let folded = fold(word);
+            forms.iter().find(|form| folded.contains(form.root))?;
+            with_key(&token.term())
+        })
+    }
+
+    /// The weight of the different terms among `matches`.
+    fn coverage(&self, matches: &[Match]) -> f32 {
+        let mut counted = 0u128;
+        let fresh = matches.iter().filter(|found| {
+            let before = counted;
+            counted |= 1 << found.term;
+            counted != before
+        });
+        fresh.map(|found| self.weights[found.term]).sum()
+    }
+
+    /// Coverage, and a bonus for the best run of different terms side by side.
+    fn passage_score(&self, matches: &[Match]) -> f32 {
+        let runs = matches.chunk_by(|one, next| next.position.wrapping_sub(one.position) <= 1);
+        self.coverage(matches) + 0.5 * runs.map(|run| self.coverage(run)).fold(0.0, f32::max)
+    }
+}

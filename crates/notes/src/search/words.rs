@@ -1,0 +1,225 @@
+//! Text to search terms: splitting, folding and stemming, the same for notes and queries.
+
+use std::ops::Range;
+
+use frostem::{Algorithm, Stemmer};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+
+/// Longer words, such as encoded data, are known by their beginning.
+const MAX_WORD_BYTES: usize = 128;
+const MAX_NAME_BYTES: usize = 2048;
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub(super) enum Kind {
+    Word,
+    /// One character of a script that does not put spaces around its words.
+    Single,
+    /// Two such characters. It has the position of the first.
+    Pair,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Token<'a> {
+    pub text: &'a str,
+    pub offset: usize,
+    pub position: u32,
+    pub kind: Kind,
+}
+
+impl Token<'_> {
+    /// The term under which this token is indexed.
+    pub fn term(&self) -> String {
+        let folded = fold(self.text);
+        if self.kind == Kind::Word { stem(&folded) } else { folded }
+    }
+}
+
+/// Visits the tokens of `text` in order, and returns how many positions they take.
+pub(super) fn tokenize<'a>(text: &'a str, mut visit: impl FnMut(Token<'a>)) -> u32 {
+    let bytes = text.as_bytes();
+    let (mut at, mut position) = (0, 0u32);
+    let mut previous_single: Option<Range<usize>> = None;
+    while let Some(&byte) = bytes.get(at) {
+        let start = at;
+        let mut kind = Kind::Word;
+        if byte.is_ascii_alphanumeric() {
+            at = word_end(text, at);
+            at += language_suffix(at - start, &bytes[at..]);
+        } else if byte.is_ascii() {
+            at += 1;
+            continue;
+        } else {
+            let Some(first) = text[at..].chars().next() else { break };
+            at += first.len_utf8();
+            if is_unspaced(first) {
+                kind = Kind::Single;
+                at += text[at..]
+                    .chars()
+                    .take_while(|&c| extends(c))
+                    .map(char::len_utf8)
+                    .sum::<usize>();
+            } else if first.is_alphanumeric() {
+                at = word_end(text, at);
+                at += language_suffix(text[start..at].chars().count(), &bytes[at..]);
+            } else if !matches!(first, '\u{2600}'..='\u{27BF}' | '\u{1F300}'..='\u{1FAFF}') {
+                continue;
+            }
+        }
+        let mut emit = |offset: usize, position, kind| {
+            let whole = &text[offset..at];
+            let text = &whole[..whole.floor_char_boundary(MAX_WORD_BYTES)];
+            visit(Token { text, offset, position, kind });
+        };
+        if kind == Kind::Single
+            && let Some(previous) = previous_single.replace(start..at)
+            && previous.end == start
+        {
+            emit(previous.start, position - 1, Kind::Pair);
+        }
+        emit(start, position, kind);
+        position = position.saturating_add(1);
+    }
+    position
+}
+
+#[inline]
+fn word_end(text: &str, mut at: usize) -> usize {
+    let bytes = text.as_bytes();
+    loop {
+        while bytes.get(at).is_some_and(u8::is_ascii_alphanumeric) {
+            at += 1;
+        }
+        if bytes.get(at).is_none_or(u8::is_ascii) {
+            return at;
+        }
+        match text[at..].chars().next() {
+            Some(c) if is_plain_cyrillic(c) => at += c.len_utf8(),
+            Some(c) if !is_unspaced(c) && (c.is_alphanumeric() || extends(c)) => at += c.len_utf8(),
+            _ => return at,
+        }
+    }
+}
+
+/// The length of the `++` or `#` that belongs to a name such as `C++` or `F#`.
+#[inline]
+fn language_suffix(letters: usize, rest: &[u8]) -> usize {
+    match rest {
+        [b'+', b'+', ..] if letters == 1 => 2,
+        [b'#', after @ ..]
+            if letters == 1 && !after.first().is_some_and(u8::is_ascii_alphabetic) =>
+        {
+            1
+        }
+        _ => 0,
+    }
+}
+
+pub(super) fn is_han(c: char) -> bool {
+    matches!(c, '\u{3400}'..='\u{9FFF}' | '\u{20000}'..='\u{2EBEF}' | '\u{30000}'..='\u{323AF}')
+}
+
+pub(super) fn is_hangul(c: char) -> bool {
+    matches!(c, '\u{AC00}'..='\u{D7A3}')
+}
+
+fn is_plain_cyrillic(c: char) -> bool {
+    matches!(c, 'а'..='я')
+}
+
+/// Chinese, Japanese, Thai, Lao, Burmese, Khmer, and Korean, whose particles join the word.
+fn is_unspaced(c: char) -> bool {
+    c >= '\u{E00}'
+        && (is_han(c)
+            || is_hangul(c)
+            || matches!(c, '\u{E01}'..='\u{E4E}' | '\u{E81}'..='\u{ECE}' | '\u{1000}'..='\u{103F}'
+                | '\u{1100}'..='\u{11FF}' | '\u{1780}'..='\u{17D3}' | '\u{3005}'..='\u{3007}'
+                | '\u{3041}'..='\u{3096}' | '\u{30A1}'..='\u{30FA}' | '\u{30FC}'..='\u{30FE}'
+                | '\u{F900}'..='\u{FAFF}' | '\u{FF66}'..='\u{FF9D}'))
+}
+
+/// Whether `c` is part of the character before it.
+fn extends(c: char) -> bool {
+    !c.is_ascii()
+        && !is_han(c)
+        && (matches!(c, '\u{1160}'..='\u{11FF}' | '\u{FF9E}' | '\u{FF9F}')
+            || is_ignored(c)
+            || is_combining_mark(c))
+}
+
+/// Accents, optional vowel points and invisible joiners. Other marks spell the word.
+fn is_ignored(c: char) -> bool {
+    matches!(c, '\u{AD}' | '\u{300}'..='\u{36F}' | '\u{591}'..='\u{5BD}' | '\u{5BF}' | '\u{5C1}'
+        | '\u{5C2}' | '\u{640}' | '\u{64B}'..='\u{65F}' | '\u{670}' | '\u{1AB0}'..='\u{1AFF}'
+        | '\u{1DC0}'..='\u{1DFF}' | '\u{200C}' | '\u{200D}' | '\u{2060}' | '\u{FE00}'..='\u{FE0F}'
+        | '\u{E0100}'..='\u{E01EF}')
+}
+
+/// Whether folding leaves `c` as it is, for the commonest such characters.
+pub(super) fn is_folded(c: char) -> bool {
+    is_han(c)
+        || is_hangul(c)
+        || is_plain_cyrillic(c)
+        || matches!(c, '\u{3041}'..='\u{3096}' | '\u{30A1}'..='\u{30FC}' | '\u{E01}'..='\u{E32}')
+}
+
+/// Removes letter case, accents and compatibility forms.
+pub(super) fn fold(text: &str) -> String {
+    if text.is_ascii() || text.chars().all(|c| c.is_ascii() || is_folded(c)) {
+        return text.to_ascii_lowercase();
+    }
+    let mut folded = String::with_capacity(text.len());
+    let mut push = |c: char| match c {
+        'ß' => folded.push_str("ss"),
+        'æ' => folded.push_str("ae"),
+        'œ' => folded.push_str("oe"),
+        'þ' => folded.push_str("th"),
+        'ø' => folded.push('o'),
+        'ł' => folded.push('l'),
+        'đ' | 'ð' => folded.push('d'),
+        'ħ' => folded.push('h'),
+        'ı' => folded.push('i'),
+        'ς' => folded.push('σ'),
+        '‘' | '’' => folded.push('\''),
+        '“' | '”' => folded.push('"'),
+        // й is a letter of its own, and the Russian stemmer needs it.
+        '\u{306}' if folded.ends_with('и') => folded.push(c),
+        _ if is_ignored(c) => {}
+        _ => folded.push(c),
+    };
+    for c in text.chars() {
+        if c.is_ascii() {
+            push(c.to_ascii_lowercase());
+        } else {
+            decompose_compatible(c, |part| part.to_lowercase().for_each(&mut push));
+        }
+    }
+    if folded.is_ascii() { folded } else { folded.nfc().collect() }
+}
+
+/// Stems a folded word in the main language of its script.
+pub(super) fn stem(word: &str) -> String {
+    let algorithm = match word.chars().next() {
+        Some('a'..='z') if word.is_ascii() => Algorithm::English,
+        Some('а'..='я') => Algorithm::Russian,
+        Some('α'..='ω') => Algorithm::Greek,
+        Some('\u{621}'..='\u{64A}') => Algorithm::Arabic,
+        _ => return word.to_owned(),
+    };
+    let stemmer = Stemmer::new(algorithm);
+    let stem = stemmer.stem(word);
+    if stem.is_empty() { word.to_owned() } else { stem.into_owned() }
+}
+
+/// The term for a whole title, alias or path. Its leading space keeps it apart from words.
+pub(super) fn name_term(name: &str) -> Option<String> {
+    if name.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    let folded = fold(name);
+    let bare =
+        folded.trim_matches(|c: char| c.is_whitespace() || "\"'`«»„「」\u{FEFF}".contains(c));
+    let name = if bare.is_empty() { &folded } else { bare };
+    let term: String = name.split_whitespace().flat_map(|word| [" ", word]).collect();
+    (!term.is_empty()).then_some(term)
+}
