@@ -24,4 +24,5 @@ pub use server::{
 };
 pub use stdio::serve_stdio;
 pub use tool::{Effect, Reply, Tool};
+#[allow(unused_imports, reason = "each server uses its own part")]
 pub use wire::MAX_REPLY_BYTES;

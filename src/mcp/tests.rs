@@ -1,1 +1,286 @@
+//! The layer under a toy server whose calls can be held, broken or made huge.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::sync::broadcast;
+
+use super::call::Scheduler;
+use super::handler::{Endpoint, Handler};
+use super::*;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+struct Toy {
+    log: Mutex<Vec<Value>>,
+    released: AtomicBool,
+    started: AtomicUsize,
+}
+
+/// Logs `value`, after doing what `how` says.
+fn act(toy: &Toy, arguments: Value, call: &Call) -> anyhow::Result<Reply> {
+    toy.started.fetch_add(1, SeqCst);
+    match arguments["how"].as_str() {
+        Some("hold") => until(|| toy.released.load(SeqCst)),
+        Some("await_cancel") => until(|| call.cancelled()),
+        Some("panic") => panic!("on purpose"),
+        Some("fail") => return Err(anyhow::anyhow!("cause").context("step")),
+        Some("count") => (1..=150).for_each(|done| {
+            call.progress(done, Some(150), "counting");
+            thread::sleep(Duration::from_millis(10));
+        }),
+        _ => {}
+    }
+    let mut log = toy.log.lock().unwrap();
+    log.extend(arguments.get("value").cloned());
+    // Each of these takes six bytes once encoded.
+    let text = "\u{1}".repeat(arguments["size"].as_u64().unwrap_or(0) as usize);
+    Ok(Reply::new(text, json!({"log": *log, "arguments": arguments})))
+}
+
+fn until(condition: impl Fn() -> bool) {
+    while !condition() {
+        thread::sleep(Duration::from_millis(1));
+    }
+}
+
+impl Server for Toy {
+    fn instructions(&self) -> String {
+        String::new()
+    }
+
+    fn tools(&self) -> Vec<Tool<Self>> {
+        let tool = |name, effect| {
+            let edit = Fields::new().required("op", Type::OneOf(&["cut", "add"]), "What to do");
+            Tool::new(name, "Toy", "Acts", effect, act)
+                .optional("how", Type::String, "")
+                .optional("value", Type::Any, "")
+                .optional("size", Type::Integer, "")
+                .optional("edits", Type::Objects(edit), "")
+        };
+        vec![tool("read", Effect::Reads), tool("change", Effect::Changes)]
+    }
+
+    fn resource_template(&self) -> Template {
+        Template { uri_template: "toy:///{x}", name: "toy", description: "", mime_type: None }
+    }
+
+    fn list_resources(&self, _: Option<&str>, _: &Call) -> Result<ResourcePage, ResourceError> {
+        Ok(ResourcePage { resources: Vec::new(), next_cursor: None })
+    }
+
+    fn read_resource(&self, _: &str, _: &Call) -> Result<Contents, ResourceError> {
+        Ok(Contents::Blob { mime_type: "image/png", base64: "A".repeat(MAX_REPLY_BYTES) })
+    }
+
+    fn complete(&self, _: &str, _: &Call) -> Result<Vec<String>, ResourceError> {
+        Ok((0..150).map(|n| n.to_string()).collect())
+    }
+
+    fn changes(&self) -> Option<broadcast::Receiver<ResourceChange>> {
+        None
+    }
+}
+
+struct Client {
+    toy: Arc<Toy>,
+    socket: BufReader<UnixStream>,
+    server: JoinHandle<anyhow::Result<()>>,
+}
+
+impl Client {
+    fn start(deadline: Duration) -> Self {
+        let (ours, theirs) = UnixStream::pair().unwrap();
+        ours.set_read_timeout(Some(PATIENCE)).unwrap();
+        theirs.set_nonblocking(true).unwrap();
+        let toy = Arc::new(Toy::default());
+        let served = Arc::clone(&toy);
+        let server = thread::spawn(move || {
+            relay::run(|jobs| async move {
+                let (input, output) = tokio::net::UnixStream::from_std(theirs)?.into_split();
+                let endpoint = Endpoint::new(served, Scheduler::new(jobs, deadline));
+                transport::serve(Handler::new(endpoint), input, output).await
+            })
+        });
+        Self { toy, socket: BufReader::new(ours), server }
+    }
+
+    fn send(&mut self, id: u64, method: &str, mut params: Value) {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {},
+            "progressToken": id,
+        });
+        self.write(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
+    }
+
+    fn call(&mut self, id: u64, tool: &str, arguments: Value) {
+        self.send(id, "tools/call", json!({"name": tool, "arguments": arguments}));
+    }
+
+    fn cancel(&mut self, id: u64) {
+        let params = json!({"requestId": id});
+        self.write(
+            json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}),
+        );
+    }
+
+    fn write(&mut self, message: Value) {
+        self.socket.get_mut().write_all(format!("{message}\n").as_bytes()).unwrap();
+    }
+
+    fn next(&mut self) -> Value {
+        let mut line = String::new();
+        assert!(self.socket.read_line(&mut line).unwrap() <= MAX_REPLY_BYTES);
+        serde_json::from_str(&line).unwrap()
+    }
+
+    /// The next message, which must be the successful answer to `id`.
+    #[track_caller]
+    fn data(&mut self, id: u64) -> Value {
+        let mut reply = self.next();
+        assert_eq!((&reply["id"], &reply["result"]["isError"]), (&json!(id), &json!(false)));
+        reply["result"]["structuredContent"].take()
+    }
+
+    #[track_caller]
+    fn error(&mut self, id: u64) -> String {
+        let reply = self.next();
+        assert_eq!((&reply["id"], &reply["result"]["isError"]), (&json!(id), &json!(true)));
+        reply["result"]["content"][0]["text"].as_str().unwrap().to_owned()
+    }
+}
+
+#[test]
+fn changes_apply_in_arrival_order_and_a_read_behind_them_sees_them() {
+    let mut client = Client::start(PATIENCE);
+    client.call(0, "change", json!({"how": "hold", "value": 0}));
+    (1..100).for_each(|n| client.call(n, "change", json!({"value": n})));
+    client.call(100, "read", json!({}));
+    until(|| client.toy.started.load(SeqCst) > 0);
+    client.toy.released.store(true, SeqCst);
+    let replies: Vec<_> = (0..=100).map(|_| client.next()).collect();
+    let read = replies.iter().find(|reply| reply["id"] == 100).unwrap();
+    assert_eq!(read["result"]["structuredContent"]["log"], json!(Vec::from_iter(0..100)));
+}
+
+#[test]
+fn a_slow_read_blocks_nothing_and_is_answered_after_the_input_ends() {
+    let mut client = Client::start(PATIENCE);
+    client.call(1, "read", json!({"how": "hold"}));
+    client.call(2, "read", json!({}));
+    client.data(2);
+    client.call(1, "read", json!({}));
+    assert_eq!(client.next()["error"]["code"], -32600, "the id is in use");
+    client.call(3, "change", json!({}));
+    client.socket.get_ref().shutdown(Shutdown::Write).unwrap();
+    client.data(3);
+    client.toy.released.store(true, SeqCst);
+    client.data(1);
+    client.server.join().unwrap().unwrap();
+}
+
+#[test]
+fn a_stuck_change_meets_its_deadline_and_holds_up_neither_calls_nor_the_exit() {
+    let mut client = Client::start(Duration::from_millis(500));
+    client.call(1, "change", json!({"how": "hold"}));
+    client.call(2, "change", json!({"value": 2}));
+    assert!(client.error(1).contains("deadline"));
+    assert_eq!(client.data(2)["log"], json!([2]));
+    client.socket.get_ref().shutdown(Shutdown::Write).unwrap();
+    client.server.join().unwrap().unwrap();
+}
+
+#[test]
+fn progress_is_throttled_and_puts_off_the_deadline() {
+    let mut client = Client::start(Duration::from_secs(1));
+    client.call(7, "read", json!({"how": "count"}));
+    let mut seen = Vec::new();
+    let reply = loop {
+        let message = client.next();
+        let Some(done) = message["params"]["progress"].as_f64() else { break message };
+        assert_eq!(message["params"]["progressToken"], 7);
+        seen.push(done);
+    };
+    assert_eq!(reply["result"]["isError"], false, "{reply}");
+    assert!((2..150).contains(&seen.len()) && seen.is_sorted_by(|a, b| a < b), "{seen:?}");
+}
+
+#[test]
+fn a_cancelled_call_stops_unanswered_and_a_waiting_one_never_starts() {
+    let mut client = Client::start(PATIENCE);
+    client.call(1, "change", json!({"how": "await_cancel", "value": 1}));
+    client.call(2, "change", json!({"value": 2}));
+    until(|| client.toy.started.load(SeqCst) == 1);
+    client.cancel(2);
+    client.cancel(1);
+    client.call(3, "read", json!({}));
+    assert_eq!(client.data(3)["log"], json!([1]));
+}
+
+#[test]
+fn a_panic_or_a_failure_is_an_error_result() {
+    let mut client = Client::start(PATIENCE);
+    client.call(1, "change", json!({"how": "panic"}));
+    assert!(client.error(1).contains("bug"));
+    client.call(2, "change", json!({"how": "fail"}));
+    assert_eq!(client.error(2), "step: cause");
+}
+
+#[test]
+fn replies_are_capped() {
+    let mut client = Client::start(PATIENCE);
+    client.call(1, "read", json!({"size": MAX_REPLY_BYTES / 6}));
+    assert!(client.error(1).contains("Ask for less"));
+    client.call(2, "read", json!({"size": MAX_REPLY_BYTES / 6 - 100}));
+    client.data(2);
+    client.send(3, "resources/read", json!({"uri": "toy:///x"}));
+    assert!(client.next()["error"]["message"].as_str().unwrap().contains("Ask for less"));
+    let template = json!({"type": "ref/resource", "uri": "toy:///{x}"});
+    let params = json!({"ref": template, "argument": {"name": "x", "value": ""}});
+    client.send(4, "completion/complete", params);
+    let completion = &client.next()["result"]["completion"];
+    assert_eq!(completion["values"].as_array().unwrap().len(), 100);
+    assert_eq!(completion["hasMore"], true);
+}
+
+#[test]
+fn a_client_that_stops_reading_is_no_longer_read() {
+    let mut client = Client::start(PATIENCE);
+    client.call(0, "read", json!({}));
+    client.data(0);
+    let socket = client.socket.get_mut();
+    socket.set_write_timeout(Some(Duration::from_millis(500))).unwrap();
+    // Each is answered with an error that repeats its long id.
+    let line = format!("{}\n", json!({"id": "x".repeat(1000)}));
+    assert!((0..50_000).any(|_| socket.write_all(line.as_bytes()).is_err()));
+}
+
+#[test]
+fn arguments_are_checked_and_tidied() {
+    let mut client = Client::start(PATIENCE);
+    for (arguments, message) in [
+        (json!({"sise": 1}), "Unknown argument `sise`. Valid arguments: how, value, size, edits."),
+        (json!({"size": "1"}), "Argument `size` must be an integer, not the string \"1\"."),
+        (json!({"size": 1.5}), "Argument `size` must be an integer, not 1.5."),
+        (json!({"edits": [3]}), "Argument `edits[0]` must be an object, not 3."),
+        (json!({"edits": [{}]}), "Missing argument `edits[0].op` (one of cut, add): What to do"),
+        (
+            json!({"edits": [{"op": "cut"}, {"op": "add", "dry": true}]}),
+            "Unknown argument `edits[1].dry`. Valid arguments: op.",
+        ),
+    ] {
+        client.call(1, "change", arguments);
+        assert_eq!(client.error(1), message);
+    }
+    assert_eq!(client.toy.started.load(SeqCst), 0);
+    client.call(2, "read", json!({"how": null, "size": 10.0, "value": null}));
+    assert_eq!(client.data(2)["arguments"], json!({"size": 10, "value": null}));
+}

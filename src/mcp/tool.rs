@@ -10,6 +10,7 @@ use super::{Call, Fields, Type};
 
 /// What a tool does to the user's files. All but `Reads` run one at a time, in arrival order.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code, reason = "each server uses its own part")]
 pub enum Effect {
     Reads,
     /// Destroys nothing.
@@ -60,6 +61,7 @@ impl<S: 'static> Tool<S> {
     }
 
     /// Publishes the JSON Schema, an object, of the structured result.
+    #[allow(dead_code, reason = "each server uses its own part")]
     pub fn output(self, schema: Value) -> Self {
         Self { output: schema.as_object().cloned().map(Arc::new), ..self }
     }
@@ -102,6 +104,7 @@ impl Reply {
         Self(result)
     }
 
+    #[allow(dead_code, reason = "each server uses its own part")]
     pub fn with_block(mut self, block: ContentBlock) -> Self {
         self.0.content.push(block);
         self
