@@ -1,0 +1,35 @@
+//! Measures Ringfence and its peers in one run: `cargo bench --bench peers -- SUITE ARGS`.
+//! `benches/peers/install.sh` installs the peers. A suite is a module with `Args` and `run`.
+#![allow(clippy::disallowed_methods)]
+
+mod client;
+mod corpus;
+mod generate;
+mod measure;
+mod notes;
+mod ranking;
+mod servers;
+mod table;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo bench --bench peers --")]
+enum Suite {
+    /// Start-up, search time and memory of the notes server
+    Notes(notes::Args),
+    /// nDCG@10 of search_notes on a test collection
+    Ranking(ranking::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    // `cargo bench` passes this flag and `cargo test` does not.
+    let (flag, args): (Vec<_>, Vec<_>) = std::env::args_os().partition(|arg| arg == "--bench");
+    if flag.is_empty() {
+        return Ok(());
+    }
+    match Suite::parse_from(args) {
+        Suite::Notes(args) => notes::run(&args),
+        Suite::Ranking(args) => ranking::run(&args),
+    }
+}

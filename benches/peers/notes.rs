@@ -1,0 +1,168 @@
+//! The `notes` suite: cold start, restart, search and memory, beside qmd's keyword search.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use serde_json::json;
+
+use crate::client::Client;
+use crate::corpus::Corpus;
+use crate::measure::{milliseconds, peak_megabytes, quantile, run_to_end};
+use crate::table::{self, Figures};
+use crate::{generate, servers};
+
+const RESTARTS: usize = 7;
+const ROWS: [&str; 6] = [
+    "Cold start to first hit (ms)",
+    "Restart to first hit, median (ms)",
+    "Search, median (ms)",
+    "Search, 95th percentile (ms)",
+    "Peak memory in the cold start (MB)",
+    "Peak memory while serving (MB)",
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder of notes. Without it, a vault is generated
+    dir: Option<PathBuf>,
+    /// How many notes to generate; 6,000 make 32 MB
+    #[arg(long, default_value_t = 6000, conflicts_with = "dir")]
+    notes: usize,
+    /// How many different searches to time
+    #[arg(long, default_value_t = 500)]
+    queries: usize,
+    /// Measure Ringfence alone
+    #[arg(long)]
+    no_peers: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Server {
+    Ringfence,
+    Qmd,
+}
+
+impl Server {
+    /// Runs the indexing command of a server that has one, and gives its peak memory.
+    fn index(self, home: &Path, vault: &Path) -> Result<Option<f64>> {
+        match self {
+            Self::Ringfence => Ok(None),
+            Self::Qmd => run_to_end(
+                servers::qmd(home)?.args(["collection", "add"]).arg(vault).args(["--name", "v"]),
+            ),
+        }
+    }
+
+    fn start(self, home: &Path, vault: &Path) -> Result<Client> {
+        let mut command = match self {
+            Self::Ringfence => servers::ringfence(home),
+            Self::Qmd => servers::qmd(home)?,
+        };
+        match self {
+            Self::Ringfence => command.arg("notes").arg(vault),
+            Self::Qmd => command.arg("mcp"),
+        };
+        Client::connect(command)
+    }
+
+    /// How long a search took, and whether it found anything.
+    fn search(self, client: &mut Client, query: &str) -> Result<(Duration, bool)> {
+        let (tool, arguments, list) = match self {
+            Self::Ringfence => ("search_notes", json!({"query": query, "limit": 10}), "hits"),
+            Self::Qmd => (
+                "query",
+                json!({"searches": [{"type": "lex", "query": query}], "rerank": false, "limit": 10}),
+                "results",
+            ),
+        };
+        let answer = client.call(tool, arguments)?;
+        let hits = answer.result["structuredContent"][list]
+            .as_array()
+            .context("the answer has no list of hits")?;
+        Ok((answer.took, !hits.is_empty()))
+    }
+
+    fn start_to_first_hit(self, home: &Path, vault: &Path, queries: &[String]) -> Result<Client> {
+        let mut client = self.start(home, vault)?;
+        for query in queries {
+            if self.search(&mut client, query)?.1 {
+                return Ok(client);
+            }
+        }
+        bail!("no query found a note")
+    }
+
+    /// The figures for `ROWS`.
+    fn measure(self, vault: &Path, queries: &[String]) -> Result<Figures> {
+        let home = servers::scratch_folder()?;
+        let home = home.path();
+
+        let start = Instant::now();
+        let indexer_memory = self.index(home, vault)?;
+        let mut client = self.start_to_first_hit(home, vault, queries)?;
+        let cold = milliseconds(start.elapsed());
+        let cold_memory =
+            indexer_memory.into_iter().chain(peak_megabytes(client.pid())).reduce(f64::max);
+
+        let mut restarts = Vec::new();
+        for _ in 0..RESTARTS {
+            drop(client);
+            let start = Instant::now();
+            client = self.start_to_first_hit(home, vault, queries)?;
+            restarts.push(milliseconds(start.elapsed()));
+        }
+
+        // The first query has been asked before.
+        let answers = queries
+            .iter()
+            .skip(1)
+            .map(|query| self.search(&mut client, query))
+            .collect::<Result<Vec<_>>>()?;
+        let searches: Vec<f64> = answers.iter().map(|(took, _)| milliseconds(*took)).collect();
+        let found = answers.iter().filter(|(_, found)| *found).count();
+        println!("{self:?} found notes for {found} of {} queries.", answers.len());
+
+        Ok(vec![
+            Some(cold),
+            quantile(&restarts, 0.5),
+            quantile(&searches, 0.5),
+            quantile(&searches, 0.95),
+            cold_memory,
+            peak_megabytes(client.pid()),
+        ])
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let scratch = servers::scratch_folder()?;
+    let vault = match &args.dir {
+        Some(dir) => {
+            dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?
+        }
+        None => {
+            generate::vault(scratch.path(), args.notes)?;
+            scratch.path().to_owned()
+        }
+    };
+    // This reads every note, so no server pays for a cold disk.
+    let corpus = Corpus::read(&vault)?;
+    let queries = corpus.queries(args.queries + 1)?;
+    let cores = std::thread::available_parallelism()?;
+    println!("{} notes, {:.1} MB, on {cores} cores.", corpus.count(), corpus.bytes() as f64 / 1e6);
+
+    let ours = Server::Ringfence.measure(&vault, &queries)?;
+    let mut peers = Vec::new();
+    if !args.no_peers {
+        let figures = Server::Qmd.measure(&vault, &queries);
+        peers.push((
+            "qmd",
+            figures
+                .inspect_err(|error| println!("qmd was not measured: {error:#}"))
+                .unwrap_or_default(),
+        ));
+    }
+    println!();
+    table::print(&ROWS, &ours, &peers);
+    Ok(())
+}
