@@ -140,7 +140,7 @@ impl<'a> Finder<'a> {
     }
 
     fn find(&mut self, text: &'a str, mut start: usize) -> Vec<Match> {
-        let mut matches = Vec::new();
+        let mut matches: Vec<Match> = Vec::new();
         let mut counts = vec![0; self.weights.len()];
         while start < text.len() && !self.forms.is_empty() {
             let least = text.len().min(start + BLOCK_BYTES);
@@ -148,8 +148,11 @@ impl<'a> Finder<'a> {
             let block = &text[start..gap.map_or(text.len(), |gap| least + gap)];
             if text.len() <= BLOCK_BYTES || self.may_match(block, &counts) {
                 tokenize(block, |token| {
+                    // A term that has enough matches still counts directly after a scarce one.
+                    let is_scarce = |term: usize| counts[term] < MAX_MATCHES_PER_TERM;
                     if let Some(term) = self.term_of(token)
-                        && counts[term] < MAX_MATCHES_PER_TERM
+                        && (is_scarce(term)
+                            || matches.last().is_some_and(|last| is_scarce(last.term)))
                     {
                         counts[term] += 1;
                         matches.push(Match {
@@ -170,7 +173,8 @@ impl<'a> Finder<'a> {
         let mut wanted =
             self.forms.iter().filter(|form| counts[form.term] < MAX_MATCHES_PER_TERM).peekable();
         wanted.peek().is_some() && {
-            let folded = fold(block);
+            // Line by line, since ASCII folds much faster.
+            let folded: String = block.split_inclusive('\n').map(fold).collect();
             wanted
                 .any(|form| memchr::memmem::find(folded.as_bytes(), form.root.as_bytes()).is_some())
         }

@@ -8,8 +8,8 @@ const MAX_PHRASES: usize = 16;
 const MAX_PHRASE_TERMS: usize = 64;
 /// A longer run without spaces is a sentence, not a name.
 const MAX_COMPOUND_POSITIONS: u32 = 10;
-/// One character says less than the pairs that it is part of.
-const SINGLE_WEIGHT: f32 = 0.5;
+/// For a quoted function word, and for one character, which says less than its pairs.
+const MINOR_WEIGHT: f32 = 0.5;
 
 const ENGLISH_FUNCTION_WORDS: &str = "a about am an and any anyone anything are as at be been \
     being but by can could d did do does for from had has have he her him his how i if in into is \
@@ -130,6 +130,10 @@ impl Query {
         let mut previous = None;
         for (index, &(token, quoted, chunk)) in tokens.iter().enumerate() {
             if is_filler(index) && !only_filler {
+                if quoted {
+                    // It helps to find the line that has the whole phrase.
+                    query.add_term(token, MINOR_WEIGHT, Admits::Never, quoted);
+                }
                 continue;
             }
             let is_pair =
@@ -138,7 +142,7 @@ impl Query {
                 && (is_pair(index + 1) || is_pair(index.wrapping_sub(1)));
             if in_run {
                 if let Some(admits) = single_admits(&folded[index], chunk) {
-                    query.add_term(token, SINGLE_WEIGHT, admits, quoted);
+                    query.add_term(token, MINOR_WEIGHT, admits, quoted);
                 }
             } else if let Some(term) = query.add_term(token, 1.0, Admits::Always, quoted)
                 && let Some((before, position)) = previous.replace((term, token.position))

@@ -179,6 +179,9 @@ fn locates_the_best_line_of_the_best_section() {
     assert_eq!(place("key heat").offset, at("heat"));
     assert_eq!(place("").offset, at("# A"));
 
+    let quoted = locate(&Query::parse("\"not for me\""), "not now\nnot for me", 0, &[]);
+    assert_eq!(quoted.snippet, "not for me");
+
     let long = format!("{}needle {}", "häy ".repeat(50_000), "häy ".repeat(100));
     let found = locate(&Query::parse("hay needles"), &long, 0, &[]);
     assert_eq!(found.offset, long.find("needle").unwrap());

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use frostem::{Algorithm, Stemmer};
-use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// Longer words, such as encoded data, are known by their beginning.
 const MAX_WORD_BYTES: usize = 128;
@@ -194,7 +194,7 @@ pub(super) fn fold(text: &str) -> String {
             decompose_compatible(c, |part| part.to_lowercase().for_each(&mut push));
         }
     }
-    if folded.is_ascii() { folded } else { folded.nfc().collect() }
+    if is_nfc(&folded) { folded } else { folded.nfc().collect() }
 }
 
 /// Stems a folded word in the main language of its script.
