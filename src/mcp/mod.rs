@@ -11,7 +11,8 @@ mod relay;
 mod server;
 mod stdio;
 mod subscriptions;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 mod tool;
 mod transport;

@@ -105,7 +105,7 @@ impl<R> Connection<R> {
                 if !fresh {
                     let why = "A request with this id is still running. Use a new id.";
                     let error = ErrorData::invalid_request(why, None);
-                    return Err(Refusal(error, Some(request.id.clone())));
+                    return Err(wire::refusal(error, Some(request.id.clone())));
                 }
             }
             JsonRpcMessage::Notification(sent) => {
@@ -172,9 +172,7 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Connection<R> {
             match admitted {
                 Ok(None) => {}
                 Ok(message) => return message,
-                Err(Refusal(error, id)) => {
-                    self.queue(JsonRpcMessage::error(error, id), None).ok()?;
-                }
+                Err(refusal) => self.queue(*refusal, None).ok()?,
             }
         }
     }

@@ -15,11 +15,16 @@ pub const MAX_REPLY_BYTES: usize = 9 << 20;
 /// A parsed value takes some 70 bytes, however short its text is.
 const MAX_VALUES: usize = 500_000;
 
-pub struct Refusal(pub ErrorData, pub Option<RequestId>);
+/// The answer to a line that rmcp never sees.
+pub type Refusal = Box<ServerJsonRpcMessage>;
+
+pub fn refusal(error: ErrorData, id: Option<RequestId>) -> Refusal {
+    Box::new(JsonRpcMessage::error(error, id))
+}
 
 /// `None` is a line that needs no answer: a blank one, or a faulty notification or response.
 pub fn decode(line: Line) -> Result<Option<ClientJsonRpcMessage>, Refusal> {
-    let invalid = |why: &str, id| Refusal(ErrorData::invalid_request(why.to_owned(), None), id);
+    let invalid = |why: &str, id| refusal(ErrorData::invalid_request(why.to_owned(), None), id);
     let line = match line {
         Line::Whole(line) => line,
         Line::TooLong(id) => {
@@ -37,7 +42,7 @@ pub fn decode(line: Line) -> Result<Option<ClientJsonRpcMessage>, Refusal> {
     }
     let parsed = serde_json::from_slice(line).map_err(|error| {
         let why = format!("The request is not valid JSON in UTF-8: {error}.");
-        Refusal(ErrorData::parse_error(why, None), Skim::of(line).id())
+        refusal(ErrorData::parse_error(why, None), Skim::of(line).id())
     })?;
     let Value::Object(message) = parsed else {
         return Err(invalid("Send one JSON object a line. Batches are not supported.", None));
@@ -64,7 +69,7 @@ pub fn decode(line: Line) -> Result<Option<ClientJsonRpcMessage>, Refusal> {
         Ok(request) => Ok(Some(JsonRpcMessage::request(request, id))),
         Err(error) => {
             let why = format!("Invalid params: {error}.");
-            Err(Refusal(ErrorData::invalid_params(why, None), Some(id)))
+            Err(refusal(ErrorData::invalid_params(why, None), Some(id)))
         }
     }
 }
