@@ -32,3 +32,13 @@ pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(5));
     }
 }
+
+/// For what follows from a change on disk: on Linux the very next call sees it, and elsewhere events take a moment.
+#[track_caller]
+pub fn soon(what: &str, mut condition: impl FnMut() -> bool) {
+    if cfg!(target_os = "linux") {
+        assert!(condition(), "expected at once that {what}");
+    } else {
+        eventually(what, condition);
+    }
+}
