@@ -1,1 +1,36 @@
+//! The trusted core: everything that decides what a client can reach.
+//!
+//! A [`Fence`] holds a handle on each granted directory. [`Fence::resolve`] turns a client's path
+//! into a [`Place`] one name at a time, never letting the system follow a link, and applies the
+//! [`Rules`] to each real name on the way. A [`Folder`] or a [`Place`] is therefore proof that the
+//! rules were met, and there is no other way to a file. [`confine`] puts the kernel behind them.
 
+mod error;
+mod folder;
+mod grants;
+mod meta;
+mod names;
+mod obsidian;
+mod own;
+mod patterns;
+mod platform;
+mod resolve;
+mod rules;
+mod threads;
+mod walk;
+
+pub use error::Error;
+pub use folder::{Child, Folder};
+pub use grants::{Access, Fence, Grant};
+pub use meta::{Kind, Meta, Stamp};
+pub use names::{expand_home, slashed};
+pub use own::OwnDir;
+pub use patterns::Patterns;
+pub use platform::{Layers, Watcher, confine, read_at};
+pub use resolve::{Follow, Place};
+pub use rules::{Reason, Rules, is_rules_file};
+pub use threads::on_all_cores;
+pub use walk::{Step, Visitor, walk};
+
+/// A result with this crate's error.
+pub type Result<T, E = Error> = std::result::Result<T, E>;

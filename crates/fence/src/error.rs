@@ -1,0 +1,53 @@
+//! Why a path was refused, or a file could not be reached.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::Reason;
+
+/// The messages leave out the client's path: the caller knows how the client spelt it.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Says nothing about whether the path exists.
+    #[error("it is outside the allowed directories")]
+    Outside,
+    #[error("it is hidden by {0}")]
+    Hidden(Reason),
+    #[error("there is no such file or folder")]
+    NotFound,
+    #[error("a file stands where a folder is needed")]
+    NotAFolder,
+    #[error("it is a folder, not a file")]
+    IsAFolder,
+    #[error("it is not a regular file, but a pipe, socket, device or link")]
+    NotRegular,
+    #[error("it leads through too many symbolic links")]
+    LinkLoop,
+    #[error("it is not a usable path: {0}")]
+    BadPath(&'static str),
+    #[error("it is larger than the limit of {} MiB", .limit >> 20)]
+    TooLarge { limit: u64 },
+    #[error(
+        "the hide rules in {origin} cannot be read ({cause}); nothing is served until that is fixed"
+    )]
+    Rules { origin: String, cause: String },
+    #[error("cannot open {}: {cause}", .path.display())]
+    Directory { path: PathBuf, cause: io::Error },
+    #[error("{} was removed or replaced; start the server again", .0.display())]
+    Gone(PathBuf),
+    #[error("the kernel fence could not be set up: {0}")]
+    Kernel(String),
+    #[error("{0}")]
+    Io(io::Error),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound => Self::NotFound,
+            io::ErrorKind::NotADirectory => Self::NotAFolder,
+            io::ErrorKind::IsADirectory => Self::IsAFolder,
+            _ => Self::Io(error),
+        }
+    }
+}

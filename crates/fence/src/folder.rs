@@ -1,0 +1,197 @@
+//! A handle on a visible folder, with the rules in force there.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, OpenOptions};
+
+use crate::names::push_folded;
+use crate::rules::Scope;
+use crate::{Error, Fence, Grant, Kind, Meta, Reason, Result};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Folder(pub(crate) Arc<Opened>);
+
+pub(crate) struct Opened {
+    pub(crate) dir: Arc<Dir>,
+    pub(crate) fence: Fence,
+    path: PathBuf,
+    /// The folded path, with `/` at the end.
+    pub(crate) key: String,
+    pub(crate) scope: Scope,
+}
+
+/// One visible entry of a folder. Only this crate makes one, after asking the rules.
+#[derive(Clone)]
+pub struct Child {
+    pub(crate) folder: Folder,
+    pub(crate) name: OsString,
+    pub(crate) kind: Kind,
+}
+
+impl Folder {
+    pub(crate) fn granted(fence: &Fence, grant: &Grant) -> Result<Self> {
+        grant.check_in_place()?;
+        Self::enter(
+            fence,
+            grant.dir.clone(),
+            grant.path.clone(),
+            grant.key.clone(),
+            Scope::default(),
+        )
+    }
+
+    fn enter(
+        fence: &Fence,
+        dir: Arc<Dir>,
+        path: PathBuf,
+        key: String,
+        mut scope: Scope,
+    ) -> Result<Self> {
+        let is_granted = fence.grants.iter().any(|grant| grant.key == key);
+        fence.rules.enter(&mut scope, &dir, &path, key.len(), is_granted)?;
+        Ok(Self(Arc::new(Opened { dir, fence: fence.clone(), path, key, scope })))
+    }
+
+    /// Where the folder really is.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// Whether the rule files said the same when each of the two was opened.
+    pub fn has_same_rules(&self, other: &Self) -> bool {
+        self.0.scope == other.0.scope
+    }
+
+    /// The visible entries, in the order of the disk.
+    pub fn list(&self) -> Result<Vec<Child>> {
+        self.list_noting_hidden(|_, _, _| {})
+    }
+
+    pub(crate) fn list_noting_hidden(
+        &self,
+        mut hidden: impl FnMut(&OsStr, Kind, Reason),
+    ) -> Result<Vec<Child>> {
+        let mut children = Vec::new();
+        let mut key = self.0.key.clone();
+        for entry in self.0.dir.entries()? {
+            let entry = entry?;
+            let name = entry.file_name();
+            let kind = match entry.file_type()?.into() {
+                // Some file systems do not give the kind with the name.
+                Kind::Special => self.stat(&name).map_or(Kind::Special, |meta| meta.kind()),
+                known => known,
+            };
+            key.truncate(self.0.key.len());
+            push_folded(&mut key, &name.to_string_lossy());
+            match self.hiding_key(&key, name.as_ref(), kind == Kind::Folder) {
+                Some(reason) => hidden(&name, kind, reason),
+                None => children.push(Child { folder: self.clone(), name, kind }),
+            }
+        }
+        Ok(children)
+    }
+
+    pub(crate) fn key_of(&self, below: &Path) -> String {
+        let mut key = self.0.key.clone();
+        for name in below {
+            push_folded(&mut key, &name.to_string_lossy());
+            key.push('/');
+        }
+        key.pop();
+        key
+    }
+
+    /// The rule that hides the last name of a path below this folder.
+    pub(crate) fn hiding(&self, below: &Path, is_folder: bool) -> Option<Reason> {
+        self.hiding_key(&self.key_of(below), below, is_folder)
+    }
+
+    fn hiding_key(&self, key: &str, below: &Path, is_folder: bool) -> Option<Reason> {
+        self.0.fence.rules.hiding(&self.0.scope, key, || self.0.path.join(below), is_folder)
+    }
+
+    pub(crate) fn stat(&self, name: &OsStr) -> Result<Meta> {
+        Ok(Meta(self.0.dir.symlink_metadata(name)?))
+    }
+}
+
+impl Child {
+    pub fn name(&self) -> &OsStr {
+        &self.name
+    }
+
+    /// What the entry was when it was found. A link is not followed.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join(&self.name)
+    }
+
+    pub fn meta(&self) -> Result<Meta> {
+        self.folder.stat(&self.name)
+    }
+
+    /// Fails if the entry is not, or is no longer, a real folder.
+    pub fn open_folder(&self) -> Result<Folder> {
+        // The rules were asked about the kind that was found, and may differ for another.
+        if self.kind != Kind::Folder {
+            return Err(Error::NotAFolder);
+        }
+        let parent = &self.folder.0;
+        let dir = Arc::new(parent.dir.open_dir_nofollow(&self.name)?);
+        let key = self.folder.key_of(self.name.as_ref()) + "/";
+        Folder::enter(&parent.fence, dir, self.path(), key, parent.scope.clone())
+    }
+
+    /// Opens a regular file for reading.
+    pub fn open_file(&self) -> Result<(File, Meta)> {
+        self.open_with(OpenOptions::new().read(true))
+    }
+
+    pub(crate) fn open_with(&self, options: &mut OpenOptions) -> Result<(File, Meta)> {
+        require_file(self.kind)?;
+        // Without `nonblock`, a pipe put in the file's place would hang the open.
+        let file = self
+            .folder
+            .0
+            .dir
+            .open_with(&self.name, options.follow(FollowSymlinks::No).nonblock(true))?;
+        let meta = Meta(file.metadata()?);
+        require_file(meta.kind())?;
+        Ok((file.into_std(), meta))
+    }
+
+    /// A whole regular file, with what it was like just before the read.
+    pub fn read(&self, limit: u64) -> Result<(Vec<u8>, Meta)> {
+        let (file, meta) = self.open_file()?;
+        let mut bytes = Vec::new();
+        if meta.size() <= limit {
+            bytes.reserve_exact(meta.size() as usize + 1);
+            file.take(limit + 1).read_to_end(&mut bytes)?;
+        }
+        if meta.size().max(bytes.len() as u64) > limit {
+            return Err(Error::TooLarge { limit });
+        }
+        Ok((bytes, meta))
+    }
+}
+
+fn require_file(kind: Kind) -> Result<()> {
+    match kind {
+        Kind::File => Ok(()),
+        Kind::Folder => Err(Error::IsAFolder),
+        Kind::Link | Kind::Special => Err(Error::NotRegular),
+    }
+}

@@ -1,0 +1,94 @@
+//! The directories that a server may reach, opened once at the start.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_std::fs::Dir;
+
+use crate::names::{expand_home, folder_key, normalise};
+use crate::{Error, Folder, Result, Rules, platform};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// A handle on a directory that the user named.
+#[derive(Clone)]
+pub struct Grant {
+    pub(crate) dir: Arc<Dir>,
+    pub(crate) path: PathBuf,
+    pub(crate) key: String,
+    /// As the user wrote it, which may be through a symlink.
+    pub(crate) spelling: PathBuf,
+    pub(crate) access: Access,
+}
+
+impl Grant {
+    /// Opens any directory that the process can reach. Never call it with a tool's argument.
+    #[expect(clippy::disallowed_methods, reason = "this is where handles come from")]
+    pub fn open_ambient(given: &Path, access: Access) -> Result<Self> {
+        let open = || -> io::Result<Self> {
+            let spelling = std::path::absolute(expand_home(given))?;
+            let path = dunce::canonicalize(&spelling)?;
+            // A handle on a folder can be had without the right to list it.
+            std::fs::read_dir(&path)?;
+            let dir = Arc::new(Dir::open_ambient_dir(&path, cap_std::ambient_authority())?);
+            Ok(Self { dir, key: folder_key(&path), path, spelling: normalise(&spelling), access })
+        };
+        open().map_err(|cause| Error::Directory { path: given.to_owned(), cause })
+    }
+
+    /// Where the directory really is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn access(&self) -> Access {
+        self.access
+    }
+
+    /// A handle, like a kernel rule, stays with the old directory when a new one takes its name.
+    pub(crate) fn check_in_place(&self) -> Result<()> {
+        match platform::is_at(&self.dir, &self.path).map_err(Error::from) {
+            Ok(true) => Ok(()),
+            Ok(false) | Err(Error::NotFound | Error::NotAFolder) => {
+                Err(Error::Gone(self.path.clone()))
+            }
+            Err(other) => Err(other),
+        }
+    }
+}
+
+/// Granted directories and the rules inside them. Cheap to clone.
+#[derive(Clone)]
+pub struct Fence {
+    pub(crate) grants: Arc<[Grant]>,
+    pub(crate) rules: Arc<Rules>,
+}
+
+impl Fence {
+    /// Fails if the rules at the top of a directory cannot be read.
+    pub fn new(grants: Vec<Grant>, rules: Rules) -> Result<Self> {
+        let fence = Self { grants: grants.into(), rules: Arc::new(rules) };
+        for grant in fence.grants.iter() {
+            if fence.rules.is_own(&grant.key) {
+                let cause = io::Error::other("it holds Ringfence's own history or index");
+                return Err(Error::Directory { path: grant.path.clone(), cause });
+            }
+            Folder::granted(&fence, grant)?;
+        }
+        Ok(fence)
+    }
+
+    pub fn grants(&self) -> &[Grant] {
+        &self.grants
+    }
+
+    /// Fails once a granted directory is no longer the one that was opened.
+    pub fn check_in_place(&self) -> Result<()> {
+        self.grants.iter().try_for_each(Grant::check_in_place)
+    }
+}

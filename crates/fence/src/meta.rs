@@ -1,0 +1,56 @@
+//! What is known of an entry without reading it.
+
+use cap_std::fs::FileType;
+
+use crate::platform;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Folder,
+    Link,
+    Special,
+}
+
+impl From<FileType> for Kind {
+    fn from(kind: FileType) -> Self {
+        match kind {
+            _ if kind.is_symlink() => Self::Link,
+            _ if kind.is_dir() => Self::Folder,
+            _ if kind.is_file() => Self::File,
+            _ => Self::Special,
+        }
+    }
+}
+
+/// Differs after any change to a file, even one that puts the modification time back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Stamp {
+    pub len: u64,
+    pub inode: u64,
+    /// Nanoseconds since 1970.
+    pub modified: i64,
+    pub changed: i64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Meta(pub(crate) cap_std::fs::Metadata);
+
+impl Meta {
+    pub fn kind(&self) -> Kind {
+        self.0.file_type().into()
+    }
+
+    pub fn size(&self) -> u64 {
+        self.0.len()
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        platform::stamp(&self.0)
+    }
+
+    /// How many names the file has.
+    pub fn links(&self) -> u64 {
+        platform::links(&self.0)
+    }
+}

@@ -1,0 +1,122 @@
+//! Pure rules about names and paths. They are the same on every system, so all are tested on each.
+
+use std::path::{Component, Path, PathBuf};
+
+use unicode_normalization::UnicodeNormalization;
+
+/// Appends the form in which rules see a name: one form for every spelling that some file system
+/// takes for the same file.
+pub(crate) fn push_folded(key: &mut String, name: &str) {
+    if name.is_ascii() {
+        key.extend(name.chars().map(|c| c.to_ascii_lowercase()));
+        return;
+    }
+    // HFS+ skips these when it compares names.
+    let skipped = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    // Going through upper case also joins ſ with s, and ß with ss.
+    let cased = name.nfd().filter(|c| !skipped(c)).flat_map(char::to_uppercase);
+    key.extend(cased.flat_map(char::to_lowercase).nfc());
+}
+
+/// The folded form of an absolute folder path, with `/` after each name.
+pub(crate) fn folder_key(path: &Path) -> String {
+    let mut key = String::new();
+    for part in path.components().filter(|part| *part != Component::RootDir) {
+        push_folded(&mut key, &part.as_os_str().to_string_lossy());
+        key.push('/');
+    }
+    key
+}
+
+/// Whether two names differ only in Unicode normalisation or in the kind of space.
+pub(crate) fn look_alike(a: &str, b: &str) -> bool {
+    let plain = |c: char| if c.is_whitespace() && !c.is_ascii() { ' ' } else { c };
+    a.nfd().map(plain).eq(b.nfd().map(plain))
+}
+
+/// Whether FAT or NTFS could take the name as the 8.3 alias of another, such as `SSH~1`.
+pub(crate) fn could_be_short_name(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    let numbered = |(_, tail): (_, &str)| tail.parse::<u32>().is_ok();
+    stem.chars().count() <= 8 && stem.rsplit_once('~').is_some_and(numbered)
+}
+
+/// Why Windows would take a name for something other than a file of that name.
+pub(crate) fn windows_objection(name: &str) -> Option<&'static str> {
+    let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    let is_port = port.is_some_and(|n| n.chars().count() == 1 && n.chars().all(char::is_numeric));
+    if is_port || matches!(&*stem, "CON" | "PRN" | "AUX" | "NUL" | "CONIN$" | "CONOUT$") {
+        Some("that name is a Windows device")
+    } else if name.contains(':') {
+        Some("a colon names a data stream on Windows")
+    } else if name.ends_with(['.', ' ']) {
+        Some("Windows drops a dot or a space at the end of a name")
+    } else {
+        None
+    }
+}
+
+/// Whether a path starts as one does on Windows: `C:\`, `C:/` or `\\server`.
+pub(crate) fn is_windows_absolute(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..] | [b'\\', b'\\', ..])
+}
+
+/// Removes `.` and `..` from an absolute path without looking at the disk, so that what `..`
+/// steps over cannot be probed.
+pub(crate) fn normalise(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(clean.pop()),
+            Component::CurDir => {}
+            other => clean.push(other),
+        }
+    }
+    clean
+}
+
+/// A path as text, with `/` between its names on every system.
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+}
+
+/// Expands a leading `~` that no shell did. `~Inbox` is a plain name.
+pub fn expand_home(path: &Path) -> PathBuf {
+    let expanded =
+        path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    expanded.unwrap_or_else(|| path.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_that_some_file_system_joins_fold_alike() {
+        for name in [".SSH", ".\u{17f}sh", ".\u{df}h", ".s\u{200c}sh"] {
+            assert_eq!(folder_key(Path::new(name)), ".ssh/", "{name}");
+        }
+        assert_eq!(folder_key(Path::new("/Cafe\u{301}/X")), "caf\u{e9}/x/");
+    }
+
+    #[test]
+    fn windows_devices_streams_and_trailing_dots_are_refused() {
+        for name in ["NUL", "nul.txt", "Com1", "LPT²", "con .md", "a.txt:stream", ".env.", ".env "]
+        {
+            assert!(windows_objection(name).is_some(), "{name}");
+        }
+        for name in ["null", "COM10", "console.md", ".env", "a b.txt"] {
+            assert_eq!(windows_objection(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn short_names_and_drive_paths_are_recognised() {
+        assert!(could_be_short_name("SSH~1") && could_be_short_name("secret~2.txt"));
+        assert!(!could_be_short_name("~Inbox") && !could_be_short_name("a long name~1"));
+        assert!(is_windows_absolute(r"C:\x") && is_windows_absolute(r"\\host\share"));
+        assert!(!is_windows_absolute("c: a note.md"));
+    }
+}

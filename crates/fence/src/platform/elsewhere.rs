@@ -1,0 +1,27 @@
+//! Systems where the boundary rests on handles alone, and changes are found by scanning.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::{Folder, Grant, Layers, OwnDir, Result};
+
+pub fn confine(_: Option<&[Grant]>, _: &[&OwnDir]) -> Result<Layers> {
+    Ok(Layers::default())
+}
+
+#[derive(Default)]
+pub struct Watcher(());
+
+impl Watcher {
+    pub fn add(&self, _: &Folder) -> bool {
+        false
+    }
+
+    pub fn take(&self) -> Option<Vec<PathBuf>> {
+        Some(Vec::new())
+    }
+
+    pub fn wait(&self, at_most: Duration) {
+        std::thread::sleep(at_most);
+    }
+}

@@ -1,0 +1,31 @@
+//! Linux: the kernel stands behind the handles, and tells of changes.
+
+mod files;
+mod syscalls;
+mod watch;
+
+pub use watch::Watcher;
+
+use std::os::fd::AsFd;
+use std::sync::LazyLock;
+
+use crate::{Access, Grant, Layers, OwnDir, Result};
+
+/// Confines this process for good: to the grants and its own folders, with no way to run a
+/// program or open a connection. With `None` for the grants, files are left to the handles.
+///
+/// Call it before any thread is started, since the kernel binds only the caller and its later
+/// children.
+pub fn confine(grants: Option<&[Grant]>, own: &[&OwnDir]) -> Result<Layers> {
+    LazyLock::force(&crate::threads::CORES);
+    let landlock = match grants {
+        Some(grants) => {
+            let granted = grants.iter().map(|grant| (grant.dir.as_fd(), grant.access));
+            files::restrict(
+                granted.chain(own.iter().map(|own| (own.dir().as_fd(), Access::Write))),
+            )?
+        }
+        None => None,
+    };
+    Ok(Layers { landlock, seccomp: syscalls::restrict()? })
+}

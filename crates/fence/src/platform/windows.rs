@@ -1,0 +1,42 @@
+//! Windows.
+
+use std::io;
+use std::path::Path;
+
+use cap_std::fs::{Dir, Metadata, MetadataExt};
+
+use crate::Stamp;
+use crate::names::folder_key;
+
+pub(crate) fn stamp(meta: &Metadata) -> Stamp {
+    // File times count 100 ns steps from 1601.
+    const STEPS_TO_1970: i64 = 116_444_736_000_000_000;
+    let modified =
+        (meta.last_write_time() as i64).saturating_sub(STEPS_TO_1970).saturating_mul(100);
+    Stamp { len: meta.len(), inode: meta.creation_time(), modified, changed: modified }
+}
+
+/// Fills the buffer from an offset. Several threads can do so on one handle.
+pub fn read_at(file: &std::fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    let read = std::os::windows::fs::FileExt::seek_read(file, buffer, offset)?;
+    if read == buffer.len() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+}
+
+/// The count is known only for an open file.
+pub(crate) fn links(_: &Metadata) -> u64 {
+    1
+}
+
+/// Windows does not let a folder be removed or renamed while we hold it.
+pub(crate) fn is_at(_: &Dir, _: &Path) -> io::Result<bool> {
+    Ok(true)
+}
+
+pub(crate) fn same_path(a: &Path, b: &Path) -> bool {
+    folder_key(a) == folder_key(b)
+}
+
+/// Folders in the user's profile inherit its private access list.
+pub(crate) fn create_private_dirs(path: &Path) -> io::Result<()> {
+    std::fs::DirBuilder::new().recursive(true).create(path)
+}

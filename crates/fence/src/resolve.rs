@@ -1,0 +1,213 @@
+//! From a client's path to a handle.
+//!
+//! Above the granted directories a path is only text, so a refusal cannot depend on what exists
+//! there. Inside them each name is opened on its parent's handle, and links are read and spliced
+//! in here, so the rules see every real name on the way.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf};
+
+use crate::names::{
+    could_be_short_name, is_windows_absolute, look_alike, normalise, windows_objection,
+};
+use crate::{Child, Error, Fence, Folder, Kind, Result};
+
+const MAX_LINKS: usize = 40;
+const MAX_PATH_BYTES: usize = 4096;
+
+/// Which symlinks in a path to follow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Follow {
+    All,
+    /// All but the last name, to act on a link itself.
+    Parents,
+    /// For a path that came from the disk: no link is followed, and no look-alike name is tried.
+    Nothing,
+}
+
+/// Where a path really leads, inside the fence and not hidden.
+#[derive(Clone)]
+pub enum Place {
+    /// A folder with no name in a parent that we hold, such as a granted directory.
+    Top(Folder),
+    Found(Child),
+    /// Nothing is there: the deepest folder that exists, and the rest of the path.
+    Vacant(Folder, PathBuf),
+}
+
+impl Place {
+    pub fn path(&self) -> PathBuf {
+        match self {
+            Self::Top(folder) => folder.path().to_owned(),
+            Self::Found(child) => child.path(),
+            Self::Vacant(folder, rest) => folder.path().join(rest),
+        }
+    }
+
+    pub fn folder(&self) -> Result<Folder> {
+        match self {
+            Self::Top(folder) => Ok(folder.clone()),
+            Self::Found(child) => child.open_folder(),
+            Self::Vacant(..) => Err(Error::NotFound),
+        }
+    }
+
+    pub fn child(&self) -> Result<&Child> {
+        match self {
+            Self::Top(_) => Err(Error::IsAFolder),
+            Self::Found(child) => Ok(child),
+            Self::Vacant(..) => Err(Error::NotFound),
+        }
+    }
+}
+
+/// A resolution under way.
+struct Trail<'a> {
+    fence: &'a Fence,
+    at: PathBuf,
+    /// Handles from a granted directory down to `at`. Empty while `at` is above them all.
+    folders: Vec<Folder>,
+    /// The names still to take, last first.
+    pending: Vec<OsString>,
+    links: usize,
+}
+
+impl Fence {
+    /// A relative path starts at the first granted directory.
+    pub fn resolve(&self, path: &Path, follow: Follow) -> Result<Place> {
+        let text = path.to_string_lossy();
+        if text.len() > MAX_PATH_BYTES || text.contains('\0') {
+            return Err(Error::BadPath("it has a NUL character or over 4,096 bytes"));
+        }
+        if !cfg!(windows) && is_windows_absolute(&text) {
+            return Err(Error::BadPath("it is a Windows path, and this system is not Windows"));
+        }
+        let start = &self.grants.first().ok_or(Error::Outside)?.path;
+        let mut trail =
+            Trail { fence: self, at: PathBuf::new(), folders: vec![], pending: vec![], links: 0 };
+        trail.splice(&normalise(&start.join(path)))?;
+        trail.finish(follow)
+    }
+}
+
+impl Trail<'_> {
+    /// Puts a path in front of the pending names.
+    fn splice(&mut self, path: &Path) -> Result<()> {
+        self.links += 1;
+        if self.links > MAX_LINKS {
+            return Err(Error::LinkLoop);
+        }
+        let is_top = |part: &Component| matches!(part, Component::Prefix(_) | Component::RootDir);
+        let names = path.components().filter(|part| !is_top(part) && *part != Component::CurDir);
+        self.pending.extend(names.rev().map(|part| part.as_os_str().to_owned()));
+        if path.has_root() {
+            self.at = path.components().take_while(is_top).collect();
+            self.folders.clear();
+            self.arrive()?;
+        }
+        Ok(())
+    }
+
+    /// Takes up a handle if `at` names a granted directory.
+    fn arrive(&mut self) -> Result<()> {
+        let grants = self.fence.grants.iter();
+        let named = |path: &Path| crate::platform::same_path(path, &self.at);
+        if let Some(grant) = grants.clone().find(|grant| named(&grant.path)) {
+            self.folders.push(Folder::granted(self.fence, grant)?);
+            self.at.clone_from(&grant.path);
+        } else if let Some(grant) = grants.clone().find(|grant| named(&grant.spelling)) {
+            self.splice(&grant.path)?;
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, follow: Follow) -> Result<Place> {
+        while let Some(name) = self.pending.pop() {
+            if name == ".." {
+                if self.at.pop() {
+                    self.folders.pop();
+                }
+                continue;
+            }
+            let Some(folder) = self.folders.last().cloned() else {
+                self.at.push(name);
+                self.arrive()?;
+                continue;
+            };
+            let is_last = self.pending.is_empty();
+            let Some(child) = find(&folder, &name, follow)? else {
+                return vacant(folder, std::iter::once(name).chain(self.pending.into_iter().rev()));
+            };
+            if child.kind == Kind::Link
+                && (follow == Follow::All || (follow == Follow::Parents && !is_last))
+            {
+                self.splice(&folder.0.dir.read_link_contents(&child.name)?)?;
+            } else if is_last {
+                return Ok(Place::Found(child));
+            } else {
+                self.folders.push(child.open_folder()?);
+                self.at.push(child.name);
+            }
+        }
+        self.folders.pop().map(Place::Top).ok_or(Error::Outside)
+    }
+}
+
+/// The visible entry that a name means, if there is one.
+fn find(folder: &Folder, name: &OsStr, follow: Follow) -> Result<Option<Child>> {
+    let text = check_name(name)?;
+    // Asked before the disk, so that the answer is the same whether or not the entry exists.
+    if let Some(reason) = folder.hiding(name.as_ref(), false) {
+        let is_visible_folder = folder.hiding(name.as_ref(), true).is_none()
+            && folder.stat(name).is_ok_and(|meta| meta.kind() == Kind::Folder);
+        if !is_visible_folder {
+            return Err(Error::Hidden(reason));
+        }
+    }
+    let kind = match folder.stat(name) {
+        Err(Error::NotFound) if follow == Follow::Nothing => return Ok(None),
+        Err(Error::NotFound) if text.is_ascii() && !text.contains(' ') => return Ok(None),
+        Err(Error::NotFound) => {
+            let mut alike = folder.list()?;
+            alike.retain(|child| child.name.to_str().is_some_and(|other| look_alike(other, &text)));
+            return Ok(alike.pop().filter(|_| alike.is_empty()));
+        }
+        found => found?.kind(),
+    };
+    if kind == Kind::Folder
+        && let Some(reason) = folder.hiding(name.as_ref(), true)
+    {
+        return Err(Error::Hidden(reason));
+    }
+    if could_be_short_name(&text) && !folder.list()?.iter().any(|child| child.name == name) {
+        return Err(Error::BadPath("it has a short (8.3) name; give the full one"));
+    }
+    Ok(Some(Child { folder: folder.clone(), name: name.to_owned(), kind }))
+}
+
+fn vacant(folder: Folder, names: impl Iterator<Item = OsString>) -> Result<Place> {
+    let mut rest = PathBuf::new();
+    for name in names {
+        if name == ".." {
+            return Err(Error::NotFound);
+        }
+        check_name(&name)?;
+        rest.push(name);
+        // It could become a file or a folder, and a hidden one must answer the same if it exists.
+        if let Some(reason) = folder.hiding(&rest, true) {
+            return Err(Error::Hidden(reason));
+        }
+    }
+    match folder.hiding(&rest, false) {
+        Some(reason) => Err(Error::Hidden(reason)),
+        None => Ok(Place::Vacant(folder, rest)),
+    }
+}
+
+fn check_name(name: &OsStr) -> Result<std::borrow::Cow<'_, str>> {
+    let text = name.to_string_lossy();
+    match cfg!(windows).then(|| windows_objection(&text)).flatten() {
+        Some(objection) => Err(Error::BadPath(objection)),
+        None => Ok(text),
+    }
+}

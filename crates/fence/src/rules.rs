@@ -1,0 +1,207 @@
+//! Hide rules: where they come from, and which of them wins.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cap_fs_ext::OpenOptionsSyncExt;
+use cap_std::fs::{Dir, OpenOptions};
+
+use crate::names::{folder_key, slashed};
+use crate::patterns::{Patterns, Verdict};
+use crate::{Error, Result, obsidian, own};
+
+const GITIGNORE: &str = ".gitignore";
+const RINGFENCEIGNORE: &str = ".ringfenceignore";
+const MAX_RULES_BYTES: u64 = 4 << 20;
+const MAX_REMEMBERED_FILES: usize = 4096;
+
+/// Whether a change to a file of this name changes what its folder hides.
+pub fn is_rules_file(name: &str) -> bool {
+    name.eq_ignore_ascii_case(GITIGNORE) || name.eq_ignore_ascii_case(RINGFENCEIGNORE)
+}
+
+/// The rule that hides an entry.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Own,
+    Dot,
+    Flag(String),
+    File { file: PathBuf, pattern: String },
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Own => write!(f, "the rule for Ringfence's own history and index"),
+            Self::Dot => write!(f, "the rule for names that start with a dot"),
+            Self::Flag(pattern) => write!(f, "--hide {pattern}"),
+            Self::File { file, pattern } => write!(f, "{pattern} in {}", file.display()),
+        }
+    }
+}
+
+/// What a server hides, besides what it finds in `.ringfenceignore` files.
+pub struct Rules {
+    /// A vault also hides dot-files, and what git and Obsidian leave out.
+    vault: bool,
+    hide: Patterns,
+    own: Vec<String>,
+    /// Rule files are read on every use, so they are never stale. This saves compiling them again.
+    compiled: Mutex<HashMap<(&'static str, Vec<u8>), Arc<Compiled>>>,
+}
+
+enum Compiled {
+    Patterns(Patterns),
+    Obsidian(obsidian::Filters),
+}
+
+/// The rules in force in one folder: its own and its parents', outermost first.
+#[derive(Clone, Default)]
+pub(crate) struct Scope(Vec<Layer>);
+
+#[derive(Clone)]
+struct Layer {
+    /// The folder that the patterns are relative to, and the length of its key.
+    base: Arc<Path>,
+    key_len: usize,
+    /// None marks a granted directory, where the command line's patterns are anchored.
+    file: Option<(&'static str, Arc<Compiled>)>,
+}
+
+impl Rules {
+    /// The rules of a folder of notes.
+    pub fn vault(hide: &[String]) -> Result<Self> {
+        let hide = Patterns::from_flag("--hide", hide)?;
+        let own = own::locations().iter().map(|path| folder_key(path)).collect();
+        Ok(Self { vault: true, hide, own, compiled: Mutex::default() })
+    }
+
+    pub(crate) fn is_own(&self, key: &str) -> bool {
+        self.own.iter().any(|own| key.starts_with(own) || own.strip_suffix('/') == Some(key))
+    }
+
+    /// Adds the rules that start in a folder.
+    pub(crate) fn enter(
+        &self,
+        scope: &mut Scope,
+        dir: &Dir,
+        path: &Path,
+        key_len: usize,
+        is_granted: bool,
+    ) -> Result<()> {
+        let mut push = |file| scope.0.push(Layer { base: path.into(), key_len, file });
+        if is_granted {
+            push(None);
+        }
+        let sources = [
+            (RINGFENCEIGNORE, true),
+            (GITIGNORE, self.vault),
+            (obsidian::SETTINGS, self.vault && is_granted),
+        ];
+        for (name, _) in sources.into_iter().filter(|(_, applies)| *applies) {
+            let unreadable =
+                |cause| Error::Rules { origin: path.join(name).display().to_string(), cause };
+            match dir.symlink_metadata(name).map_err(Error::from) {
+                Err(Error::NotFound | Error::NotAFolder) => continue,
+                // The folder itself is closed to us, so nothing in it can be served either.
+                Err(error) if name == RINGFENCEIGNORE => return Err(error),
+                _ => {}
+            }
+            let bytes = read_rules(dir, name).map_err(|error| unreadable(error.to_string()))?;
+            push(Some((name, self.compile(name, bytes).map_err(unreadable)?)));
+        }
+        Ok(())
+    }
+
+    fn compile(&self, name: &'static str, bytes: Vec<u8>) -> Result<Arc<Compiled>, String> {
+        let mut known = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        let source = (name, bytes);
+        if let Some(compiled) = known.get(&source) {
+            return Ok(compiled.clone());
+        }
+        let (text, ..) = encoding_rs::UTF_8.decode(&source.1);
+        let compiled = Arc::new(match name {
+            obsidian::SETTINGS => Compiled::Obsidian(obsidian::Filters::parse(&text)?),
+            _ => Compiled::Patterns(Patterns::new(
+                text.split_terminator('\n')
+                    .flat_map(|line| line.trim_end_matches('\r').split('\r')),
+            )?),
+        });
+        if known.len() == MAX_REMEMBERED_FILES {
+            known.clear();
+        }
+        known.insert(source, compiled.clone());
+        Ok(compiled)
+    }
+
+    /// The rule that hides one entry of a folder, given the entry's key and a way to its path.
+    pub(crate) fn hiding(
+        &self,
+        scope: &Scope,
+        key: &str,
+        path: impl Fn() -> PathBuf,
+        is_folder: bool,
+    ) -> Option<Reason> {
+        if self.is_own(key) {
+            return Some(Reason::Own);
+        }
+        if self.vault && key.rsplit('/').next().is_some_and(|name| name.starts_with('.')) {
+            return Some(Reason::Dot);
+        }
+        // Of each kind of ignore file the innermost verdict counts, as in git.
+        let (mut ours, mut gits) = (None, None);
+        for layer in scope.0.iter().rev() {
+            let key = &key[layer.key_len..];
+            let Some((name, compiled)) = &layer.file else {
+                match self.hide.naming(key, is_folder) {
+                    Some(pattern) => return Some(Reason::Flag(pattern.into())),
+                    None => continue,
+                }
+            };
+            let reason = |pattern: &str| Reason::File {
+                file: layer.base.join(name),
+                pattern: pattern.into(),
+            };
+            match &**compiled {
+                Compiled::Obsidian(filters) => {
+                    let path = || slashed(path().strip_prefix(&layer.base).unwrap_or(&layer.base));
+                    if let Some(filter) = filters.naming(key, path, is_folder) {
+                        return Some(reason(filter));
+                    }
+                }
+                Compiled::Patterns(patterns) => {
+                    let slot = if *name == GITIGNORE { &mut gits } else { &mut ours };
+                    if slot.is_none() {
+                        *slot = patterns.judge(key, is_folder).map(|verdict| match verdict {
+                            Verdict::Named(pattern) => Some(reason(pattern)),
+                            Verdict::TakenBack => None,
+                        });
+                    }
+                }
+            }
+        }
+        ours.or(gits).flatten()
+    }
+}
+
+impl PartialEq for Scope {
+    fn eq(&self, other: &Self) -> bool {
+        let compiled =
+            |layer: &Layer| layer.file.as_ref().map(|(_, compiled)| Arc::as_ptr(compiled));
+        self.0.iter().map(compiled).eq(other.0.iter().map(compiled))
+    }
+}
+
+fn read_rules(dir: &Dir, name: &str) -> io::Result<Vec<u8>> {
+    let file = dir.open_with(name, OpenOptions::new().read(true).nonblock(true))?;
+    let meta = file.metadata()?;
+    if !meta.is_file() || meta.len() > MAX_RULES_BYTES {
+        return Err(io::Error::other("it is not a regular file of at most 4 MiB"));
+    }
+    let mut bytes = Vec::with_capacity(meta.len() as usize);
+    file.take(MAX_RULES_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
