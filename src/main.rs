@@ -1,1 +1,36 @@
-fn main() {}
+//! The command line. Each command is a thin layer over the crates.
+
+mod cli;
+mod commands;
+mod mcp;
+mod notes_server;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use cli::Command;
+
+fn main() -> ExitCode {
+    let outcome = match cli::Cli::parse().command {
+        Command::Notes(args) => notes_server::run(&args),
+        Command::Search(args) => commands::search::run(args),
+        Command::Catalogue(args) => commands::catalogue::run(&args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has seen enough, as `head` does.
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            terminal::log(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

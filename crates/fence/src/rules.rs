@@ -50,8 +50,10 @@ pub struct Rules {
     hide: Patterns,
     own: Vec<String>,
     /// Rule files are read on every use, so they are never stale. This saves compiling them again.
-    compiled: Mutex<HashMap<(&'static str, Vec<u8>), Arc<Compiled>>>,
+    compiled: Mutex<HashMap<NameAndContent, Arc<Compiled>>>,
 }
+
+type NameAndContent = (&'static str, Vec<u8>);
 
 enum Compiled {
     Patterns(Patterns),

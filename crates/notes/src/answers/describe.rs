@@ -1,0 +1,155 @@
+//! A note's outline, properties, tags and links, without its text.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use text::Lines;
+
+use super::page::{self, Cursor, bounded, brief};
+use crate::catalogue::{Catalogue, Note};
+use crate::vault::Need;
+use crate::{Caller, Result, Vault, markdown};
+
+#[derive(Deserialize)]
+pub struct DescribeRequest {
+    pub note: String,
+    pub cursor: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Description {
+    pub path: Arc<str>,
+    pub revision: String,
+    pub total_lines: usize,
+    pub outline: Vec<Heading>,
+    pub properties: Map<String, Value>,
+    pub tags: Vec<String>,
+    pub links: Vec<Link>,
+    pub backlinks: Vec<Backlink>,
+    pub total_backlinks: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Heading {
+    pub level: u8,
+    pub text: String,
+    pub line: usize,
+}
+
+#[derive(Serialize)]
+pub struct Link {
+    pub target: String,
+    /// None for a broken link.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
+    pub line: usize,
+}
+
+#[derive(Serialize)]
+pub struct Backlink {
+    pub path: Arc<str>,
+    pub line: usize,
+    pub text: String,
+}
+
+impl Vault {
+    pub fn describe(&self, request: &DescribeRequest, caller: &dyn Caller) -> Result<Description> {
+        self.answer(Need::Catalogue, caller, |catalogue| self.describe_in(catalogue, request))
+    }
+
+    fn describe_in(&self, catalogue: &Catalogue, request: &DescribeRequest) -> Result<Description> {
+        let (note, loaded, _) = self.open_note(catalogue, &request.note)?;
+        let parsed = markdown::parse(&loaded.text);
+        let properties: Vec<_> = parsed.properties.iter().collect();
+        let from_others = catalogue.links_to(&note.path).filter(|(from, _)| from.path != note.path);
+        let mut backlinks: Vec<_> = from_others.map(|(from, link)| (from, link.line)).collect();
+        backlinks.sort_by_key(|(from, line)| (&from.path, *line));
+        backlinks.dedup_by_key(|(from, line)| (&from.path, *line));
+
+        let mut page = Description {
+            path: note.path.clone(),
+            revision: loaded.revision.to_string(),
+            total_lines: Lines::new(&loaded.text).count(),
+            total_backlinks: backlinks.len(),
+            warning: parsed.yaml_error.as_ref().map(|error| {
+                format!(
+                    "The frontmatter is not valid YAML at line {}: {}",
+                    error.line,
+                    brief(&error.message)
+                )
+            }),
+            ..Description::default()
+        };
+        let link = |link: &markdown::Link| Link {
+            target: brief(&link.target),
+            path: match link.target.as_str() {
+                "" => Some(note.path.clone()),
+                target => catalogue.resolver().resolve(&note.path, target, link.kind).cloned(),
+            },
+            section: link.fragment.as_deref().map(brief),
+            line: link.line,
+        };
+        let heading = |heading: &markdown::Heading| Heading {
+            level: heading.level,
+            text: brief(&heading.text),
+            line: heading.line,
+        };
+        let rows = [
+            parsed.headings.len(),
+            properties.len(),
+            parsed.tags.len(),
+            parsed.links.len(),
+            backlinks.len(),
+        ];
+        let cursor = Cursor::about(&page.revision);
+        let mut quoter = Quoter { vault: self, last: None };
+        let next = page::fill(
+            cursor.position(request.cursor.as_deref())?..rows.into_iter().fold(0, usize::max),
+            |row, room| {
+                room.add(&mut page.outline, parsed.headings.get(row).map(heading));
+                room.add(&mut page.tags, parsed.tags.get(row).map(|tag| brief(tag)));
+                room.add(&mut page.links, parsed.links.get(row).map(link));
+                if let Some(property) =
+                    properties.get(row).map(|(key, value)| (brief(key), bounded(value)))
+                {
+                    room.charge(&property);
+                    page.properties.extend([property]);
+                }
+                if let Some((from, line)) = backlinks.get(row) {
+                    room.add(&mut page.backlinks, quoter.backlink(from, *line)?);
+                }
+                Ok(())
+            },
+        )?;
+        page.next_cursor = next.map(|row| cursor.at(row));
+        Ok(page)
+    }
+}
+
+/// Quotes lines of other notes, reading each note once.
+struct Quoter<'a> {
+    vault: &'a Vault,
+    last: Option<(Arc<str>, Option<(String, Lines)>)>,
+}
+
+impl Quoter<'_> {
+    fn backlink(&mut self, from: &Note, line: usize) -> Result<Option<Backlink>> {
+        const QUOTE_CHARS: usize = 160;
+        if self.last.as_ref().is_none_or(|(path, _)| *path != from.path) {
+            let text =
+                self.vault.reread(from)?.map(|loaded| (Lines::new(&loaded.text), loaded.text));
+            self.last = Some((from.path.clone(), text.map(|(lines, text)| (text, lines))));
+        }
+        let Some((path, Some((text, lines)))) = &self.last else { return Ok(None) };
+        let text = text::clip(text[lines.span(line)].trim(), QUOTE_CHARS).into_owned();
+        Ok(Some(Backlink { path: path.clone(), line, text }))
+    }
+}

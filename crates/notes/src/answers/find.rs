@@ -1,0 +1,273 @@
+//! Searching and listing: rank, filter, sort, then look at each hit on disk.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::page::{self, Cursor, bounded, brief};
+use crate::catalogue::{Catalogue, Note};
+use crate::filter::{self, Condition, Facts, Outcome, Sort, SortKey};
+use crate::search::{self, Query};
+use crate::vault::Need;
+use crate::{Caller, Error, Result, Vault, markdown};
+
+const DEFAULT_HITS: usize = 10;
+const MAX_HITS: usize = 100;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct FindRequest {
+    pub query: String,
+    pub folder: String,
+    pub tags: Vec<String>,
+    #[serde(rename = "where")]
+    pub conditions: Vec<String>,
+    pub fields: Vec<String>,
+    pub sort: String,
+    pub limit: Option<usize>,
+    pub cursor: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Found {
+    pub hits: Vec<Hit>,
+    pub total: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub corrections: Vec<Correction>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Hit {
+    pub path: Arc<str>,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heading: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snippet: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub properties: Option<Map<String, Value>>,
+}
+
+#[derive(Serialize)]
+pub struct Correction {
+    pub typed: String,
+    pub corrected: String,
+}
+
+/// A request's filters and order, parsed.
+struct Selection<'a> {
+    vault: &'a Vault,
+    /// Folded, with `/` at the end.
+    folder: Option<String>,
+    tags: &'a [String],
+    conditions: Vec<Condition>,
+    sort: Option<Sort>,
+}
+
+struct Candidate<'a> {
+    note: &'a Note,
+    score: f32,
+    key: Option<SortKey>,
+}
+
+impl Vault {
+    pub fn find(&self, request: &FindRequest, caller: &dyn Caller) -> Result<Found> {
+        let selection = Selection::parse(self, request)?;
+        let is_listing = request.query.trim().is_empty();
+        let cursor = Cursor::about((
+            &request.query,
+            &request.folder,
+            &request.tags,
+            &request.conditions,
+            &request.sort,
+        ));
+        let start = cursor.position(request.cursor.as_deref())?;
+        let limit = request.limit.unwrap_or(DEFAULT_HITS).clamp(1, MAX_HITS);
+
+        self.answer(if is_listing { Need::Catalogue } else { Need::Index }, caller, |catalogue| {
+            let mut query = Query::parse(&request.query);
+            let mut candidates = if is_listing {
+                catalogue.notes().map(|note| Candidate { note, score: 0.0, key: None }).collect()
+            } else {
+                matches(catalogue, &mut query)?
+            };
+            let mut found = Found { warning: selection.apply(&mut candidates), ..Found::default() };
+            found.total = candidates.len();
+            if found.total == 0
+                && !catalogue.notes().any(|note| selection.is_in_folder(note))
+                && selection.folder.is_some()
+            {
+                return Err(Error::NoSuchFolder(brief(&request.folder)));
+            }
+            let end = start.saturating_add(limit).min(found.total);
+            put_first(&mut candidates, end);
+            let query = (!is_listing).then_some(&query);
+            let cut = page::fill(start..end, |index, room| {
+                room.add(
+                    &mut found.hits,
+                    self.hit(candidates[index].note, query, &request.fields)?,
+                );
+                Ok(())
+            })?;
+            found.next_cursor =
+                cut.or((end < found.total).then_some(end)).map(|next| cursor.at(next));
+            let corrections = query.map(Query::corrections).unwrap_or_default().iter().cloned();
+            found.corrections =
+                corrections.map(|(typed, corrected)| Correction { typed, corrected }).collect();
+            Ok(found)
+        })
+    }
+
+    /// None if the note has gone or turned private since it was indexed.
+    fn hit(&self, note: &Note, query: Option<&Query>, fields: &[String]) -> Result<Option<Hit>> {
+        let Some(loaded) = self.reread(note)? else { return Ok(None) };
+        let summary = note.summary();
+        let properties = (!fields.is_empty()).then(|| {
+            let properties = summary.properties();
+            let value = |field: &str| match field {
+                "modified" => Some(
+                    modified(note)
+                        .to_zoned_datetime(self.zone.clone())
+                        .strftime("%FT%T%:z")
+                        .to_string()
+                        .into(),
+                ),
+                _ => filter::property(&properties, field).map(bounded),
+            };
+            fields.iter().filter_map(|field| Some((field.clone(), value(field)?))).collect()
+        });
+        let mut hit = Hit {
+            path: note.path.clone(),
+            title: summary.title.into(),
+            heading: None,
+            line: None,
+            snippet: None,
+            properties,
+        };
+        if let Some(query) = query {
+            let text = &loaded.text;
+            let headings = markdown::headings(text);
+            let starts: Vec<_> = headings.iter().map(|heading| heading.span.start).collect();
+            let located =
+                search::locate(query, text, markdown::frontmatter::split(text).1, &starts);
+            let above = starts.partition_point(|start| *start <= located.offset).checked_sub(1);
+            hit.heading = above.map(|index| brief(&headings[index].text));
+            hit.line = Some(text::Lines::new(text).line_of(located.offset));
+            hit.snippet = Some(located.snippet).filter(|snippet| !snippet.is_empty());
+        }
+        Ok(Some(hit))
+    }
+}
+
+fn matches<'c>(catalogue: &'c Catalogue, query: &mut Query) -> Result<Vec<Candidate<'c>>> {
+    let parts: Vec<_> = catalogue.parts().collect();
+    let searched: Vec<_> =
+        parts.iter().map(|part| search::Part { shard: &part.shard, live: &part.live }).collect();
+    let scored = search::rank(&searched, query)?.into_iter();
+    Ok(scored
+        .filter_map(|hit| {
+            Some(Candidate {
+                note: parts.get(hit.part)?.notes.get(hit.doc as usize)?,
+                score: hit.score,
+                key: None,
+            })
+        })
+        .collect())
+}
+
+/// Sorts the best `count` to the front, and leaves the rest in no order.
+fn put_first(candidates: &mut [Candidate], count: usize) {
+    let order = |a: &Candidate, b: &Candidate| {
+        a.key
+            .cmp(&b.key)
+            .then(b.score.total_cmp(&a.score))
+            .then_with(|| a.note.path.cmp(&b.note.path))
+    };
+    if count < candidates.len() {
+        candidates.select_nth_unstable_by(count, order);
+    }
+    candidates[..count].sort_unstable_by(order);
+}
+
+fn modified(note: &Note) -> jiff::Timestamp {
+    jiff::Timestamp::from_nanosecond(note.stamp.modified.into()).unwrap_or_default()
+}
+
+impl<'a> Selection<'a> {
+    fn parse(vault: &'a Vault, request: &'a FindRequest) -> Result<Self> {
+        let folder = vault.source.relative(request.folder.trim().as_ref());
+        let folder = folder.trim_start_matches("./").trim_matches('/');
+        Ok(Self {
+            vault,
+            folder: (!matches!(folder, "" | ".")).then(|| text::fold(folder) + "/"),
+            tags: &request.tags,
+            conditions: request
+                .conditions
+                .iter()
+                .map(|text| Condition::parse(text))
+                .collect::<Result<_, _>>()?,
+            sort: Some(request.sort.trim())
+                .filter(|sort| !sort.is_empty())
+                .map(Sort::parse)
+                .transpose()?,
+        })
+    }
+
+    fn is_in_folder(&self, note: &Note) -> bool {
+        self.folder.as_ref().is_none_or(|folder| text::fold(&note.path).starts_with(folder))
+    }
+
+    /// Keeps the candidates that pass and gives them their keys. Returns a warning if some were
+    /// left out only because their dates can be read in two ways.
+    fn apply(&self, candidates: &mut Vec<Candidate>) -> Option<String> {
+        candidates.retain(|candidate| self.is_in_folder(candidate.note));
+        if self.tags.is_empty() && self.conditions.is_empty() && self.sort.is_none() {
+            return None;
+        }
+        let needs_properties = self.conditions.iter().any(Condition::needs_properties)
+            || self.sort.as_ref().is_some_and(Sort::needs_properties);
+        let mut doubtful = Vec::new();
+        candidates.retain_mut(|Candidate { note, key, .. }| {
+            let summary = note.summary();
+            if !self
+                .tags
+                .iter()
+                .all(|wanted| summary.tags.iter().any(|tag| filter::tag_matches(tag, wanted)))
+            {
+                return false;
+            }
+            let properties = &if needs_properties { summary.properties() } else { Map::new() };
+            let facts = Facts {
+                path: &note.path,
+                title: summary.title,
+                modified: modified(note),
+                zone: &self.vault.zone,
+                properties,
+            };
+            let mut is_doubtful = false;
+            for condition in &self.conditions {
+                match condition.matches(&facts) {
+                    Outcome::No => return false,
+                    Outcome::Ambiguous => is_doubtful = true,
+                    Outcome::Yes => {}
+                }
+            }
+            doubtful.extend(is_doubtful.then(|| note.path.clone()));
+            *key = self.sort.as_ref().map(|sort| sort.key(&facts));
+            !is_doubtful
+        });
+        doubtful.sort_unstable();
+        let some = doubtful.get(..5).unwrap_or(&doubtful).join(", ");
+        (!doubtful.is_empty()).then(|| {
+            format!("Left out {} note(s) with an ambiguous date, which could be day/month or month/day; write it as YYYY-MM-DD: {some}", doubtful.len())
+        })
+    }
+}

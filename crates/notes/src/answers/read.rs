@@ -1,0 +1,118 @@
+//! Reading a note, a section or a range of lines.
+
+use std::sync::Arc;
+
+use fence::Follow;
+use serde::{Deserialize, Serialize};
+use text::Lines;
+
+use super::page::{Cursor, PAGE_CHARS};
+use crate::catalogue::Entry;
+use crate::source::{self, Loaded, Outcome};
+use crate::vault::Need;
+use crate::{Caller, Error, Result, Vault, markdown};
+
+#[derive(Deserialize)]
+pub struct ReadRequest {
+    pub note: String,
+    pub section: Option<String>,
+    /// Counts from the start of the section, if there is one.
+    pub offset: Option<usize>,
+    pub limit: Option<usize>,
+    pub cursor: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Excerpt {
+    pub path: Arc<str>,
+    pub revision: String,
+    pub text: String,
+    pub first_line: usize,
+    pub last_line: usize,
+    pub total_lines: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+impl Vault {
+    pub fn read(&self, request: &ReadRequest, caller: &dyn Caller) -> Result<Excerpt> {
+        let (path, loaded, linked) = match self.read_before_indexed(&request.note) {
+            Some((path, loaded)) => (path, loaded, None),
+            None => self.answer(Need::Catalogue, caller, |catalogue| {
+                self.open_note(catalogue, &request.note)
+                    .map(|(note, loaded, linked)| (note.path.clone(), loaded, linked))
+            })?,
+        };
+        let Loaded { text, revision, malformed, .. } = loaded;
+        let lines = Lines::new(&text);
+        let section = request.section.as_deref().or(linked).filter(|name| !name.trim().is_empty());
+        let mut span = match section {
+            Some(name) => markdown::parse(&text).section(name)?.span,
+            None => 0..text.len(),
+        };
+        let (top, offset) = (lines.line_of(span.start), request.offset.unwrap_or(1).max(1));
+        let first = top.saturating_add(offset - 1);
+        if offset > 1 {
+            span.start = lines.span(first).start;
+            if span.is_empty() {
+                return Err(Error::PastTheEnd {
+                    offset,
+                    lines: lines.line_of(span.end.saturating_sub(1)) + 1 - top,
+                });
+            }
+        }
+        if let Some(limit) = request.limit {
+            span.end = lines.span(first.saturating_add(limit)).start.clamp(span.start, span.end);
+        }
+
+        let cursor = Cursor::about((revision.to_string(), &span));
+        let start = cursor.position(request.cursor.as_deref())?.max(span.start);
+        let page = first_page(text.get(start..span.end).ok_or(Error::BadCursor)?);
+        let end = start + page.len();
+        Ok(Excerpt {
+            path,
+            revision: revision.to_string(),
+            text: page.to_owned(),
+            first_line: lines.line_of(start),
+            last_line: lines.line_of(end.saturating_sub(1).max(start)),
+            total_lines: lines.count(),
+            warning: malformed.then_some("The note is not valid UTF-8. Each \u{fffd} stands for bytes that could not be read."),
+            next_cursor: (end < span.end).then(|| cursor.at(end)),
+        })
+    }
+
+    /// A whole note by its exact path, as a resource gives it.
+    pub fn read_whole(&self, path: &str, caller: &dyn Caller) -> Result<String> {
+        self.answer(Need::Catalogue, caller, |catalogue| {
+            let loaded = match catalogue.get(path) {
+                Some(Entry::Note(note, _)) => self.reread(note)?,
+                Some(Entry::Unreadable(reason)) => {
+                    return Err(Error::Unreadable { path: path.into(), reason: reason.clone() });
+                }
+                _ => None,
+            };
+            loaded
+                .map(|loaded| loaded.text)
+                .ok_or_else(|| Error::NoSuchNote(super::page::brief(path)))
+        })
+    }
+
+    /// An exact path needs no catalogue, so it does not wait for the first one.
+    fn read_before_indexed(&self, path: &str) -> Option<(Arc<str>, Loaded)> {
+        let child = (!self.is_ready()).then(|| self.source.find(path, Follow::Nothing))?.ok()??;
+        let path = self.source.relative(&child.path());
+        match self.source.is_note(&path).then(|| source::load(&child))? {
+            Outcome::Note(loaded) => Some((path.into(), loaded)),
+            _ => None,
+        }
+    }
+}
+
+/// Ends at the end of a line, unless one line fills the page.
+fn first_page(text: &str) -> &str {
+    let Some((most, _)) = text.char_indices().nth(PAGE_CHARS) else { return text };
+    &text[..text[..most].rfind('\n').map_or(most, |newline| newline + 1)]
+}

@@ -1,0 +1,172 @@
+//! The index on disk. Nothing here can fail a call: what cannot be read or written is built again.
+//!
+//! A shard file is the index, then its notes, then a footer: the index's length, the format and a
+//! checksum of all before it. Files are written once, by the server that holds the lock.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::SystemTime;
+
+use fence::OwnDir;
+use tantivy::HasLen;
+use tantivy::directory::{FileHandle, FileSlice, OwnedBytes};
+
+use super::{Indexed, Note};
+use crate::search::{self, Shard};
+
+/// Raise it when [`Note`] or the reading of Markdown changes.
+const NOTES_FORMAT: u32 = 1;
+const FORMAT: u32 = NOTES_FORMAT << 16 | search::FORMAT;
+const FOOTER_BYTES: u64 = 16;
+const LOCK: &str = "lock";
+
+pub(crate) struct Cache {
+    pub own: OwnDir,
+    lock: Option<File>,
+}
+
+/// Read with `pread`, not mapped: a file cut short by another program must not crash us.
+#[derive(Debug)]
+pub(crate) struct ShardFile {
+    name: String,
+    file: File,
+    len: u64,
+    modified: SystemTime,
+}
+
+impl Cache {
+    /// There is one cache for each vault and set of rules.
+    pub fn open(identity: &str) -> Option<Self> {
+        let own = OwnDir::cache(&blake3::hash(identity.as_bytes()).to_hex()[..24]).ok()?;
+        let lock = own.dir().create(LOCK).ok().map(|file| file.into_std());
+        Some(Self { own, lock })
+    }
+
+    /// Asked each time, so that a server takes over when the one that held the lock has ended.
+    fn is_ours(&self) -> bool {
+        self.lock.as_ref().is_some_and(|lock| lock.try_lock().is_ok())
+    }
+
+    /// The sound shards, oldest first.
+    pub fn load(&self) -> Vec<Indexed> {
+        let entries = self.own.dir().entries().into_iter().flatten().flatten();
+        let names: Vec<_> = entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(|name| name != LOCK)
+            .collect();
+        let (is_ours, next) = (self.is_ours(), AtomicUsize::new(0));
+        let load = |name: &String| {
+            let shard = self.load_shard(name);
+            if shard.is_none() && is_ours {
+                self.own.dir().remove_file(name).ok();
+            }
+            Some((name.clone(), shard?))
+        };
+        let mine = || std::iter::from_fn(|| names.get(next.fetch_add(1, Relaxed)));
+        let mut shards: Vec<_> =
+            fence::on_all_cores(|| mine().filter_map(load).collect::<Vec<_>>())
+                .into_iter()
+                .flatten()
+                .collect();
+        shards.sort_by(|a, b| a.0.cmp(&b.0));
+        shards.into_iter().map(|(_, shard)| shard).collect()
+    }
+
+    fn load_shard(&self, name: &str) -> Option<Indexed> {
+        let file = self.open_shard(name).ok()?;
+        let end = file.len.checked_sub(FOOTER_BYTES)?;
+        let footer = file.read(end..file.len).ok()?;
+        let index_len = u64::from_le_bytes(*footer.first_chunk()?);
+        let sound = index_len <= end && footer == self::footer(index_len, file.checksum(end).ok()?);
+        let notes = postcard::from_bytes(&sound.then(|| file.read(index_len..end))?.ok()?).ok()?;
+        let shard = Shard::open(FileSlice::new(file.clone()).slice_to(index_len as usize)).ok()?;
+        Some(Indexed { shard, notes, file: Some(file) })
+    }
+
+    fn open_shard(&self, name: &str) -> io::Result<Arc<ShardFile>> {
+        let file = self.own.dir().open(name)?.into_std();
+        let meta = file.metadata()?;
+        Ok(Arc::new(ShardFile {
+            name: name.into(),
+            file,
+            len: meta.len(),
+            modified: meta.modified()?,
+        }))
+    }
+
+    /// Returns the file and its index, or None if the shard must stay in memory.
+    pub fn store(&self, index: &[u8], notes: &[Arc<Note>]) -> Option<(Arc<ShardFile>, FileSlice)> {
+        static SERIAL: AtomicUsize = AtomicUsize::new(0);
+        let notes = self.is_ours().then(|| postcard::to_stdvec(notes))?.ok()?;
+        let name = format!(
+            "{:020}-{}.shard",
+            jiff::Timestamp::now().as_nanosecond(),
+            SERIAL.fetch_add(1, Relaxed)
+        );
+        let mut checksum = crc32fast::Hasher::new();
+        checksum.update(index);
+        checksum.update(&notes);
+        let footer = footer(index.len() as u64, checksum.finalize());
+        // No flush and no rename: a file that is not whole fails its checksum.
+        let write = |mut file: File| {
+            [index, &notes, &footer].iter().try_for_each(|bytes| file.write_all(bytes))
+        };
+        let written = self.own.dir().create(&name).and_then(|file| write(file.into_std()));
+        let Ok(file) = written.and_then(|()| self.open_shard(&name)) else {
+            self.own.dir().remove_file(&name).ok();
+            return None;
+        };
+        Some((file.clone(), FileSlice::new(file).slice_to(index.len())))
+    }
+
+    pub fn discard(&self, file: &ShardFile) {
+        if self.is_ours() {
+            self.own.dir().remove_file(&file.name).ok();
+        }
+    }
+}
+
+fn footer(index_len: u64, checksum: u32) -> Vec<u8> {
+    [&index_len.to_le_bytes()[..], &FORMAT.to_le_bytes(), &checksum.to_le_bytes()].concat()
+}
+
+impl ShardFile {
+    /// Whether the file is as it was when its checksum held.
+    pub fn is_intact(&self) -> bool {
+        self.file
+            .metadata()
+            .is_ok_and(|meta| meta.len() == self.len && meta.modified().ok() == Some(self.modified))
+    }
+
+    fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; range.end.saturating_sub(range.start) as usize];
+        fence::read_at(&self.file, &mut bytes, range.start)?;
+        Ok(bytes)
+    }
+
+    fn checksum(&self, end: u64) -> io::Result<u32> {
+        let mut buffer = vec![0; 64 << 10];
+        let mut checksum = crc32fast::Hasher::new();
+        for start in (0..end).step_by(buffer.len()) {
+            let len = buffer.len().min((end - start) as usize);
+            fence::read_at(&self.file, &mut buffer[..len], start)?;
+            checksum.update(&buffer[..len]);
+        }
+        Ok(checksum.finalize())
+    }
+}
+
+impl HasLen for ShardFile {
+    fn len(&self) -> usize {
+        self.len as usize
+    }
+}
+
+impl FileHandle for ShardFile {
+    fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
+        self.read(range.start as u64..range.end as u64).map(OwnedBytes::new)
+    }
+}

@@ -1,0 +1,113 @@
+//! Reading notes into catalogue entries and index shards, on all cores.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use tantivy::directory::FileSlice;
+
+use super::Entry;
+use super::cache::{Cache, ShardFile};
+use super::note::{Note, is_settled, title};
+use crate::search::{Document, Shard, ShardBuilder};
+use crate::source::{Outcome, Source};
+use crate::{Result, markdown};
+
+/// Smaller shards need less memory to build, and fewer shards make a search faster.
+pub(super) const MIN_SHARD_BYTES: u64 = 4 << 20;
+const MAX_SHARD_BYTES: u64 = 32 << 20;
+const WANTED_SHARDS: u64 = 16;
+
+pub(crate) struct Indexed {
+    pub shard: Shard,
+    /// By document number.
+    pub notes: Vec<Arc<Note>>,
+    pub file: Option<Arc<ShardFile>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub entries: Vec<(Arc<str>, Option<Entry>)>,
+    pub indexed: Option<Indexed>,
+}
+
+pub(crate) struct Ingest<'a> {
+    pub source: &'a Source,
+    pub cache: Option<&'a Cache>,
+    pub with_index: bool,
+    /// Called after each note.
+    pub step: &'a (dyn Fn() + Sync),
+}
+
+impl Ingest<'_> {
+    /// Takes the notes' paths and sizes.
+    pub fn run(&self, notes: &[(Arc<str>, u64)]) -> Result<Vec<Batch>> {
+        let weight = |size: u64| size.min(crate::MAX_NOTE_BYTES) + 100;
+        let total: u64 = notes.iter().map(|(_, size)| weight(*size)).sum();
+        if total < MIN_SHARD_BYTES / 16 {
+            return Ok(vec![self.batch(notes)?]);
+        }
+        let most = (total / WANTED_SHARDS).clamp(MIN_SHARD_BYTES, MAX_SHARD_BYTES);
+        // An even number of equal shards keeps two cores busy to the end.
+        let share = total.div_ceil(total.div_ceil(most).next_multiple_of(2));
+        let mut filled = 0;
+        let batches: Vec<_> = notes
+            .split_inclusive(|(_, size)| {
+                filled += weight(*size);
+                let is_full = filled >= share;
+                filled %= share;
+                is_full
+            })
+            .collect();
+        let next = AtomicUsize::new(0);
+        let mine = || std::iter::from_fn(|| batches.get(next.fetch_add(1, Relaxed)));
+        let done =
+            fence::on_all_cores(|| mine().map(|notes| self.batch(notes)).collect::<Vec<_>>());
+        done.into_iter().flatten().collect()
+    }
+
+    fn batch(&self, paths: &[(Arc<str>, u64)]) -> Result<Batch> {
+        let mut batch = Batch::default();
+        let mut builder = self.with_index.then(ShardBuilder::new).transpose()?;
+        let mut notes = Vec::new();
+        for (path, _) in paths {
+            let entry = match self.source.load(path)? {
+                Outcome::Missing => None,
+                Outcome::Private(stamp) => Some(Entry::Private(is_settled(stamp).then_some(stamp))),
+                Outcome::Unreadable(reason) => Some(Entry::Unreadable(reason)),
+                Outcome::Note(loaded) => {
+                    let settled = is_settled(loaded.stamp);
+                    let parsed = markdown::parse(&loaded.text);
+                    let note = Arc::new(Note::new(path.clone(), &loaded, settled, &parsed));
+                    if let Some(builder) = &mut builder {
+                        builder.add(&Document {
+                            path,
+                            title: &title(path, &parsed),
+                            aliases: &parsed.aliases,
+                            headings: &parsed
+                                .headings
+                                .iter()
+                                .map(|heading| &*heading.text)
+                                .collect::<Vec<_>>(),
+                            tags: &parsed.tags,
+                            text: &loaded.text,
+                        })?;
+                        notes.push(note.clone());
+                    }
+                    Some(Entry::Note(note, None))
+                }
+            };
+            batch.entries.push((path.clone(), entry));
+            (self.step)();
+        }
+        if let Some(builder) = builder.filter(|_| !notes.is_empty()) {
+            let index = builder.finish()?;
+            let stored = self.cache.and_then(|cache| cache.store(&index, &notes));
+            let (file, bytes) = stored.map_or_else(
+                || (None, FileSlice::from(index)),
+                |(file, bytes)| (Some(file), bytes),
+            );
+            batch.indexed = Some(Indexed { shard: Shard::open(bytes)?, notes, file });
+        }
+        Ok(batch)
+    }
+}

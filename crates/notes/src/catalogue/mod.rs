@@ -1,0 +1,237 @@
+//! The catalogue: every visible file of the vault, and the index shards that cover its notes.
+//!
+//! Shards never change. A note that changes gets a document in a new shard, and its old document
+//! stops being live, so a search can only ever see what the catalogue holds.
+
+mod cache;
+mod ingest;
+mod note;
+mod scan;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::sync::{Arc, OnceLock};
+
+use fence::Stamp;
+
+pub(crate) use cache::Cache;
+pub(crate) use ingest::{Indexed, Ingest};
+pub(crate) use note::{Link, Note, name_hash};
+pub(crate) use scan::scan;
+
+use crate::resolver::Resolver;
+use crate::search::Shard;
+
+pub(crate) enum Entry {
+    Note(Arc<Note>, Option<Slot>),
+    /// Not a note, but a link may point at it.
+    Attachment,
+    /// Remembered only so that it is not read again. None if the stamp has not settled.
+    Private(Option<Stamp>),
+    Unreadable(String),
+}
+
+/// Where a note's document is in the index.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot {
+    part: u64,
+    doc: usize,
+}
+
+pub(crate) struct Part {
+    pub shard: Shard,
+    pub notes: Vec<Arc<Note>>,
+    pub live: Vec<bool>,
+    live_count: usize,
+    pub file: Option<Arc<cache::ShardFile>>,
+}
+
+/// How a note differs from what was known before.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Added(Arc<str>),
+    Edited(Arc<str>),
+    Removed(Arc<str>),
+}
+
+#[derive(Default)]
+pub(crate) struct Catalogue {
+    entries: BTreeMap<Arc<str>, Entry>,
+    parts: BTreeMap<u64, Part>,
+    next_part: u64,
+    unindexed: BTreeSet<Arc<str>>,
+    /// Built at first use, since a search does not need it.
+    resolver: OnceLock<Resolver>,
+}
+
+impl Entry {
+    pub fn note(&self) -> Option<&Arc<Note>> {
+        match self {
+            Self::Note(note, _) => Some(note),
+            _ => None,
+        }
+    }
+
+    fn is_link_target(&self) -> bool {
+        !matches!(self, Self::Private(_))
+    }
+}
+
+impl Catalogue {
+    pub fn get(&self, path: &str) -> Option<&Entry> {
+        self.entries.get(path)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&Arc<str>, &Entry)> {
+        self.entries.iter()
+    }
+
+    /// In the order of their paths.
+    pub fn notes(&self) -> impl Iterator<Item = &Arc<Note>> {
+        self.entries.values().filter_map(Entry::note)
+    }
+
+    pub fn entries_after(&self, path: &str) -> impl Iterator<Item = (&Arc<str>, &Entry)> + use<'_> {
+        self.entries.range::<str, _>((Bound::Excluded(path), Bound::Unbounded))
+    }
+
+    /// The entry at a path and all below it. The empty path is the vault.
+    fn at_or_below(&self, path: &str) -> impl Iterator<Item = &Arc<str>> {
+        let prefix = if path.is_empty() { String::new() } else { format!("{path}/") };
+        let below =
+            self.entries_after(&prefix).take_while(move |(other, _)| other.starts_with(&prefix));
+        self.entries.get_key_value(path).into_iter().chain(below).map(|(path, _)| path)
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.parts.values()
+    }
+
+    pub fn unindexed(&self) -> &BTreeSet<Arc<str>> {
+        &self.unindexed
+    }
+
+    pub fn resolver(&self) -> &Resolver {
+        self.resolver.get_or_init(|| {
+            let mut resolver = Resolver::default();
+            let targets = self.entries.iter().filter(|(_, entry)| entry.is_link_target());
+            targets.for_each(|(path, _)| resolver.insert(path.clone()));
+            resolver
+        })
+    }
+
+    /// Every link that leads to a path, with the note that it stands in.
+    pub fn links_to<'a>(
+        &'a self,
+        path: &'a str,
+    ) -> impl Iterator<Item = (&'a Arc<Note>, Link<'a>)> {
+        let name = name_hash(path);
+        self.notes().filter(move |note| note.linked_names.contains(&name)).flat_map(move |note| {
+            let leads_here = move |link: &Link| {
+                self.resolver()
+                    .resolve(&note.path, link.target, link.kind)
+                    .is_some_and(|to| **to == *path)
+            };
+            let named = note
+                .links()
+                .into_iter()
+                .zip(&note.linked_names)
+                .filter(move |(_, hash)| **hash == name);
+            named.map(|(link, _)| link).filter(leads_here).map(move |link| (note, link))
+        })
+    }
+
+    /// Records what is at a path now. A note is not searchable until a shard is attached for it.
+    pub fn set(&mut self, path: Arc<str>, entry: Option<Entry>) -> Option<Change> {
+        let now = entry.as_ref().and_then(Entry::note).map(|note| note.revision);
+        let is_target = entry.as_ref().is_some_and(Entry::is_link_target);
+        let old = match entry {
+            Some(entry) => self.entries.insert(path.clone(), entry),
+            None => self.entries.remove(&path),
+        };
+        if let Some(Entry::Note(_, Some(slot))) = old {
+            retire(&mut self.parts, slot);
+        }
+        match (self.resolver.get_mut(), old.as_ref().is_some_and(Entry::is_link_target), is_target)
+        {
+            (Some(resolver), false, true) => resolver.insert(path.clone()),
+            (Some(resolver), true, false) => resolver.remove(&path),
+            _ => {}
+        }
+        if now.is_some() {
+            self.unindexed.insert(path.clone());
+        } else {
+            self.unindexed.remove(&path);
+        }
+        match (old.as_ref().and_then(Entry::note).map(|note| note.revision), now) {
+            (before, now) if before == now => None,
+            (None, _) => Some(Change::Added(path)),
+            (_, None) => Some(Change::Removed(path)),
+            _ => Some(Change::Edited(path)),
+        }
+    }
+
+    /// Adds a shard. Its documents are live where the catalogue holds the very same text.
+    pub fn attach(&mut self, Indexed { shard, notes, file }: Indexed) {
+        let part = self.next_part;
+        self.next_part += 1;
+        let adopt = |(doc, indexed): (usize, &Arc<Note>)| match self.entries.get_mut(&indexed.path)
+        {
+            Some(Entry::Note(note, slot)) if note.revision == indexed.revision => {
+                if note.stamp == indexed.stamp {
+                    *note = indexed.clone();
+                }
+                match slot.replace(Slot { part, doc }) {
+                    Some(old) => retire(&mut self.parts, old),
+                    None => drop(self.unindexed.remove(&indexed.path)),
+                }
+                true
+            }
+            _ => false,
+        };
+        let live: Vec<bool> = notes.iter().enumerate().map(adopt).collect();
+        let live_count = live.iter().filter(|live| **live).count();
+        self.parts.insert(part, Part { shard, notes, live, live_count, file });
+    }
+
+    /// Takes out the shards that no note needs any more.
+    pub fn take_dead_parts(&mut self) -> Vec<Part> {
+        self.parts.extract_if(.., |_, part| part.live_count == 0).map(|(_, part)| part).collect()
+    }
+
+    /// The notes to index again, so that shards stay few and mostly live. A shard is taken only
+    /// along with as much other text, so a note is indexed again only a few times.
+    pub fn notes_to_compact(&self) -> Vec<Arc<str>> {
+        const TINY_BYTES: u64 = 32 << 10;
+        let bytes = |part: &Part| part.live_notes().map(|note| note.stamp.len + 100).sum::<u64>();
+        let mut parts: Vec<_> = self.parts().map(|part| (bytes(part), part)).collect();
+        parts.sort_by_key(|(bytes, _)| *bytes);
+        let (wasted, sound): (Vec<_>, Vec<_>) =
+            parts.into_iter().partition(|(_, part)| part.live_count * 2 < part.notes.len());
+        let (mut total, mut merged) = (0, 0);
+        for (index, (bytes, _)) in sound.iter().enumerate() {
+            if total + bytes > ingest::MIN_SHARD_BYTES {
+                break;
+            }
+            if index > 0 && *bytes <= total.max(TINY_BYTES) {
+                merged = index + 1;
+            }
+            total += bytes;
+        }
+        let chosen = wasted.iter().chain(&sound[..merged]);
+        chosen.flat_map(|(_, part)| part.live_notes()).map(|note| note.path.clone()).collect()
+    }
+}
+
+impl Part {
+    pub fn live_notes(&self) -> impl Iterator<Item = &Arc<Note>> {
+        self.notes.iter().zip(&self.live).filter(|(_, live)| **live).map(|(note, _)| note)
+    }
+}
+
+fn retire(parts: &mut BTreeMap<u64, Part>, slot: Slot) {
+    if let Some(part) = parts.get_mut(&slot.part) {
+        part.live[slot.doc] = false;
+        part.live_count -= 1;
+    }
+}

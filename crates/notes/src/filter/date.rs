@@ -1,0 +1,101 @@
+//! Dates in the spellings that people use.
+
+use jiff::Timestamp;
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::TimeZone;
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Moment {
+    Day(Date),
+    /// A time on the user's own clock.
+    Local(DateTime),
+    Instant(Timestamp),
+    /// Day first and month first are both possible.
+    Ambiguous(Date, Date),
+}
+
+impl Moment {
+    /// Reads folded text.
+    pub fn parse(text: &str) -> Option<Self> {
+        if text.len() > 48 {
+            return None;
+        }
+        let Some(colon) = text.find(':') else { return day(text) };
+        let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
+        let clock = &text[date.len()..];
+        let date = match day(date.trim_end_matches(" at ").trim_end_matches(['t', ' ', ',']))? {
+            Self::Day(date) => date,
+            ambiguous => return Some(ambiguous),
+        };
+        let zero = if clock.find(':') == Some(1) { "0" } else { "" };
+        let clock =
+            format!("{zero}{}", clock.replace(' ', "").replace("utc", "z").replace("gmt", "z"));
+        if let Ok(instant) = format!("{date}T{clock}").parse() {
+            return Some(Self::Instant(instant));
+        }
+        let twelve_hour =
+            || ["%I:%M%p", "%I:%M:%S%p"].iter().find_map(|form| Time::strptime(form, &clock).ok());
+        Some(Self::Local(date.to_datetime(clock.parse().ok().or_else(twelve_hour)?)))
+    }
+
+    /// On the user's clock. A day is its first moment.
+    pub fn local(self, zone: &TimeZone) -> Option<DateTime> {
+        match self {
+            Self::Day(date) => Some(date.into()),
+            Self::Local(time) => Some(time),
+            Self::Instant(instant) => Some(zone.to_datetime(instant)),
+            Self::Ambiguous(..) => None,
+        }
+    }
+}
+
+fn day(text: &str) -> Option<Moment> {
+    let mut parts: Vec<_> = text
+        .split(|c| " -/.,年月日".contains(c))
+        .filter(|part| !part.is_empty() && *part != "of")
+        .collect();
+    let weekdays = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+    parts.retain(|part| position(&weekdays, part).is_none());
+    let [first, second, third] = parts[..] else { return None };
+    let month_name = |part| position(&MONTHS, part);
+    let number = |part: &str| {
+        ["st", "nd", "rd", "th", ""]
+            .iter()
+            .find_map(|end| part.strip_suffix(end)?.parse::<i8>().ok())
+    };
+    let date = |year: &str, month, day| {
+        let month = month_name(month).or_else(|| number(month))?;
+        Date::new(year.parse().ok().filter(|_| year.len() == 4)?, month, number(day)?).ok()
+    };
+    match (
+        date(first, second, third).or_else(|| date(third, second, first)),
+        date(third, first, second),
+    ) {
+        (Some(one), Some(other)) if one != other => Some(Moment::Ambiguous(one, other)),
+        (one, other) => one.or(other).map(Moment::Day),
+    }
+}
+
+/// The number, from 1, of the name that `word` spells or abbreviates.
+fn position(names: &[&str], word: &str) -> Option<i8> {
+    names
+        .iter()
+        .zip(1..)
+        .find(|(name, _)| word.len() >= 3 && name.starts_with(word))
+        .map(|(_, number)| number)
+}

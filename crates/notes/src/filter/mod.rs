@@ -1,0 +1,207 @@
+//! The `where`, `sort` and `tags` arguments of a search.
+
+mod date;
+mod scalar;
+mod sort;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Ordering;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde_json::{Map, Value};
+use text::{clip, fold};
+
+use date::Moment;
+use scalar::Scalar;
+pub use sort::{Sort, SortKey};
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum FilterError {
+    #[error(
+        "{0:?} is not a condition. Write `key`, `!key`, or a key, one of = != < <= > >= ~ and a value, as in `status=open`."
+    )]
+    Malformed(String),
+    #[error(
+        "The date in {0:?} is ambiguous: the day or the month may come first. Write {1} or {2}."
+    )]
+    AmbiguousDate(String, Date, Date),
+    #[error("{0:?} does not hold a valid date. Write one such as 2027-01-31 or 2027-01-31T09:30.")]
+    NotADate(String),
+    #[error(
+        "`sort` names no key. Give `path`, `modified` or a property, with `-` in front for descending."
+    )]
+    NoSortKey,
+}
+
+/// What is known of one note.
+#[derive(Debug, Clone, Copy)]
+pub struct Facts<'a> {
+    pub path: &'a str,
+    pub title: &'a str,
+    pub modified: Timestamp,
+    /// In which days begin and end.
+    pub zone: &'a TimeZone,
+    pub properties: &'a Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Yes,
+    No,
+    /// The answer depends on whether the note's date has the day or the month first.
+    Ambiguous,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Key {
+    Path,
+    Modified,
+    Title,
+    Property(String),
+}
+
+impl Key {
+    fn parse(name: &str) -> Option<Self> {
+        let name = unquote(name);
+        Some(match fold(name).as_str() {
+            "" => return None,
+            "path" => Self::Path,
+            "modified" => Self::Modified,
+            "title" => Self::Title,
+            _ => Self::Property(name.to_owned()),
+        })
+    }
+
+    fn needs_properties(&self) -> bool {
+        !matches!(self, Self::Path | Self::Modified)
+    }
+
+    fn values(&self, facts: &Facts) -> Vec<Scalar> {
+        let of = |key| property(facts.properties, key).map(Scalar::all_in).unwrap_or_default();
+        match self {
+            Self::Path => vec![Scalar::new(facts.path)],
+            Self::Modified => vec![Scalar::instant(facts.modified)],
+            Self::Title => Some(of("title"))
+                .filter(|own| !own.is_empty())
+                .unwrap_or_else(|| vec![Scalar::new(facts.title)]),
+            Self::Property(key) => of(key),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+enum Test {
+    IsSet,
+    Equals(Scalar),
+    Contains(String),
+    Ordered(fn(Ordering) -> bool, Scalar),
+}
+
+#[derive(Debug, Clone)]
+pub struct Condition {
+    key: Key,
+    test: Test,
+    /// Holds when no value passes the test, so `status!=done` includes notes without a status.
+    negated: bool,
+}
+
+impl Condition {
+    pub fn parse(written: &str) -> Result<Self, FilterError> {
+        let shown = || clip(written, 100).into_owned();
+        let key = |name| Key::parse(name).ok_or_else(|| FilterError::Malformed(shown()));
+        let written = written.trim();
+        let Some(first) = written.find(['=', '<', '>', '~']) else {
+            let name = written.strip_prefix('!');
+            return Ok(Self {
+                key: key(name.unwrap_or(written))?,
+                test: Test::IsSet,
+                negated: name.is_some(),
+            });
+        };
+        let (name, rest) = written.split_at(first - usize::from(written[..first].ends_with('!')));
+        let value = rest.trim_start_matches(['!', '=', '<', '>', '~']);
+        let operator = &rest[..rest.len() - value.len()];
+        if name.starts_with('!') || value.trim().is_empty() {
+            return Err(FilterError::Malformed(shown()));
+        }
+        let (key, value) = (key(name)?, Scalar::new(unquote(value)));
+        if let Some(Moment::Ambiguous(one, other)) =
+            value.moment.filter(|_| !operator.ends_with('~'))
+        {
+            return Err(FilterError::AmbiguousDate(shown(), one, other));
+        }
+        let is_date = value.moment.is_some() || value.period().is_some();
+        let looks_dated =
+            value.text.split(['-', '/']).filter(|part| part.parse::<u16>().is_ok()).count() == 3;
+        if !is_date && (key == Key::Modified || looks_dated && operator.starts_with(['<', '>'])) {
+            return Err(FilterError::NotADate(shown()));
+        }
+        let test = match operator {
+            "=" | "==" | "!=" => Test::Equals(value),
+            "~" | "~=" | "!~" if key != Key::Modified => Test::Contains(value.text),
+            "<" => Test::Ordered(Ordering::is_lt, value),
+            "<=" => Test::Ordered(Ordering::is_le, value),
+            ">" => Test::Ordered(Ordering::is_gt, value),
+            ">=" => Test::Ordered(Ordering::is_ge, value),
+            _ => return Err(FilterError::Malformed(shown())),
+        };
+        Ok(Self { key, test, negated: operator.starts_with('!') })
+    }
+
+    pub fn needs_properties(&self) -> bool {
+        self.key.needs_properties()
+    }
+
+    pub fn matches(&self, facts: &Facts) -> Outcome {
+        let values = self.key.values(facts);
+        let holds = |day_first: bool| {
+            values.iter().any(|value| match value.moment {
+                Some(Moment::Ambiguous(one, other)) => {
+                    self.passes(&value.on_day(if day_first { one } else { other }), facts.zone)
+                }
+                _ => self.passes(value, facts.zone),
+            })
+        };
+        match (holds(true), holds(false)) {
+            (one, other) if one != other => Outcome::Ambiguous,
+            (holds, _) if holds == self.negated => Outcome::No,
+            _ => Outcome::Yes,
+        }
+    }
+
+    fn passes(&self, value: &Scalar, zone: &TimeZone) -> bool {
+        match &self.test {
+            Test::IsSet => true,
+            Test::Equals(wanted) => value.equals(wanted, zone),
+            Test::Contains(part) => value.text.contains(part),
+            Test::Ordered(accepts, bound) => value.compare(bound, zone).is_some_and(accepts),
+        }
+    }
+}
+
+fn unquote(text: &str) -> &str {
+    let text = text.trim();
+    ['"', '\'']
+        .iter()
+        .find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(text)
+}
+
+/// The property of that name: in the same letter case if there is one, or else in any.
+pub fn property<'a>(properties: &'a Map<String, Value>, key: &str) -> Option<&'a Value> {
+    properties.get(key).or_else(|| {
+        let key = fold(key);
+        properties.iter().find(|(name, _)| fold(name) == key).map(|(_, value)| value)
+    })
+}
+
+/// Whether `note_tag` is `wanted` or nested below it.
+pub fn tag_matches(note_tag: &str, wanted: &str) -> bool {
+    let bare = |tag: &str| fold(tag.trim().trim_start_matches('#').trim_end_matches('/'));
+    bare(note_tag)
+        .strip_prefix(&bare(wanted))
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}

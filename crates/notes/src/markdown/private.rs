@@ -1,0 +1,86 @@
+//! Whether a note says `private: true`. In doubt, it does.
+
+use serde_json::{Map, Value};
+
+use super::{frontmatter, yaml};
+
+const KEY: &str = "private";
+
+pub fn is_private(text: &str) -> bool {
+    let Some(start) = frontmatter::opening(text) else { return false };
+    let end = frontmatter::closing(text, start).map_or(text.len(), |line| line.start);
+    let block = &text[start..end];
+    // An escape can spell the key without its letters.
+    if find_key(block).is_none() && !block.contains('\\') {
+        return false;
+    }
+    match yaml::read(block, &mut { yaml::COPY_BUDGET }) {
+        Ok(document) => marks_private(&document.properties),
+        Err(_) => reads_as_private(block),
+    }
+}
+
+fn marks_private(properties: &Map<String, Value>) -> bool {
+    properties.iter().any(|(key, value)| {
+        let mut items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
+        match key.trim() {
+            "<<" => items.filter_map(Value::as_object).any(marks_private),
+            key if key.eq_ignore_ascii_case(KEY) => items.any(|item| match item {
+                Value::String(text) => {
+                    starts_with_yes(text.trim_start_matches(|c: char| !c.is_alphanumeric()))
+                }
+                other => *other == true || *other == 1,
+            }),
+            // `{private:true}` is a key without a value.
+            key => reads_as_private(key),
+        }
+    })
+}
+
+/// Looks for the key and its value anywhere in YAML that has no structure to go by.
+fn reads_as_private(mut rest: &str) -> bool {
+    while let Some(found) = find_key(rest) {
+        let mut before = rest[..found].chars().rev();
+        let in_longer_key = match before.next() {
+            Some('-' | '_') => before.next().is_some_and(char::is_alphanumeric),
+            other => other.is_some_and(char::is_alphanumeric),
+        };
+        rest = rest[found + KEY.len()..].trim_start_matches(is_padding);
+        if !in_longer_key && let Some(value) = rest.strip_prefix([':', '：', '=']) {
+            rest = skip_to_word(value);
+            // What an alias stands for is unknown here.
+            if rest.starts_with('*') || starts_with_yes(rest) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// Skips what may stand before a value: quotes, comments, tags, anchors and indicators.
+fn skip_to_word(mut value: &str) -> &str {
+    loop {
+        value = value.trim_start_matches(|c| is_padding(c) || "[-+|>".contains(c));
+        value = match value.chars().next() {
+            Some('#') => value.trim_start_matches(|c| c != '\n' && c != '\r'),
+            Some('!' | '&') => value.trim_start_matches(|c: char| !c.is_whitespace()),
+            _ => return value,
+        };
+    }
+}
+
+fn is_padding(c: char) -> bool {
+    c.is_whitespace() || "\"'“”‘’".contains(c)
+}
+
+fn starts_with_yes(value: &str) -> bool {
+    let word = value.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    ["true", "yes", "y", "on", "1"].iter().any(|yes| word.eq_ignore_ascii_case(yes))
+}
+
+fn find_key(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    memchr::memchr2_iter(b'p', b'P', bytes).find(|&at| {
+        bytes.get(at..at + KEY.len()).is_some_and(|word| word.eq_ignore_ascii_case(KEY.as_bytes()))
+    })
+}

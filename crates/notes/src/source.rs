@@ -1,0 +1,126 @@
+//! The vault on disk: which files are notes, and the one place where a note is read.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use fence::{Child, Fence, Follow, Patterns, Place, Stamp};
+
+use crate::markdown;
+
+pub const MAX_NOTE_BYTES: u64 = 16 << 20;
+/// How much of an outsized note is read to see whether it is private.
+const HEAD_BYTES: u64 = 1 << 20;
+
+pub(crate) struct Source {
+    pub fence: Fence,
+    pub root: PathBuf,
+    pub include: Patterns,
+}
+
+/// A note as it is on disk now.
+pub(crate) struct Loaded {
+    pub text: String,
+    pub revision: Revision,
+    pub stamp: Stamp,
+    pub malformed: bool,
+}
+
+pub(crate) enum Outcome {
+    Note(Loaded),
+    Private(Stamp),
+    Unreadable(String),
+    Missing,
+}
+
+/// Names a note's exact bytes.
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Revision([u8; 8]);
+
+impl Revision {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(blake3::hash(bytes).as_bytes().first_chunk().copied().unwrap_or_default())
+    }
+}
+
+impl std::fmt::Display for Revision {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{:016x}", u64::from_be_bytes(self.0))
+    }
+}
+
+/// The file name without its folders and its Markdown extension.
+pub(crate) fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    without_extension(name).unwrap_or(name)
+}
+
+pub(crate) fn without_extension(path: &str) -> Option<&str> {
+    let (stem, extension) = path.rsplit_once('.')?;
+    (extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown"))
+        .then_some(stem)
+}
+
+impl Source {
+    pub fn is_note(&self, path: &str) -> bool {
+        without_extension(path).is_some() || self.include.covers(path)
+    }
+
+    /// The form in which results give a path.
+    pub fn relative(&self, path: &Path) -> String {
+        fence::slashed(path.strip_prefix(&self.root).unwrap_or(path))
+    }
+
+    /// The entry at a path, unless it is missing, hidden or outside, which all look the same.
+    pub fn find(&self, path: &str, follow: Follow) -> fence::Result<Option<Child>> {
+        use fence::Error::*;
+        match self.fence.resolve(&self.root.join(path), follow) {
+            Ok(Place::Found(child)) => Ok(Some(child)),
+            Ok(_) | Err(Outside | Hidden(_) | NotFound | NotAFolder | LinkLoop | BadPath(_)) => {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Fails only when no note at all may be served.
+    pub fn load(&self, path: &str) -> fence::Result<Outcome> {
+        match self.find(path, Follow::Nothing) {
+            Ok(Some(child)) => Ok(load(&child)),
+            Ok(None) => Ok(Outcome::Missing),
+            Err(fence::Error::Io(error)) => Ok(Outcome::Unreadable(error.to_string())),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+pub(crate) fn load(child: &Child) -> Outcome {
+    let (bytes, meta) = match child.read(MAX_NOTE_BYTES) {
+        Ok(read) => read,
+        Err(fence::Error::NotFound | fence::Error::IsAFolder) => return Outcome::Missing,
+        Err(error @ fence::Error::TooLarge { .. }) => {
+            return private_by_its_head(child)
+                .map_or_else(|| Outcome::Unreadable(error.to_string()), Outcome::Private);
+        }
+        Err(error) => return Outcome::Unreadable(error.to_string()),
+    };
+    let decoded = text::decode(&bytes);
+    if markdown::is_private(&decoded.text) {
+        return Outcome::Private(meta.stamp());
+    }
+    if text::is_binary(&bytes) {
+        return Outcome::Unreadable("it is binary, not text".into());
+    }
+    Outcome::Note(Loaded {
+        revision: Revision::of(&bytes),
+        stamp: meta.stamp(),
+        malformed: decoded.malformed,
+        text: decoded.text.into_owned(),
+    })
+}
+
+fn private_by_its_head(child: &Child) -> Option<Stamp> {
+    let (file, meta) = child.open_file().ok()?;
+    let mut head = Vec::new();
+    file.take(HEAD_BYTES).read_to_end(&mut head).ok()?;
+    markdown::is_private(&text::decode(&head).text).then(|| meta.stamp())
+}

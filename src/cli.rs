@@ -1,0 +1,82 @@
+//! The arguments, as typed.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+/// Gives an AI assistant your notes and files over MCP, and nothing else.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve a folder of Markdown notes over MCP
+    Notes(NotesArgs),
+    /// Search a folder of notes, as an assistant would
+    Search(SearchArgs),
+    /// Show which notes an assistant would see, which are hidden, and by which rule
+    Catalogue(CatalogueArgs),
+}
+
+#[derive(Args)]
+pub struct VaultArgs {
+    /// The folder of notes
+    pub dir: PathBuf,
+    /// Hide what this pattern names (gitignore syntax; repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    pub hide: Vec<String>,
+    /// Also treat the files that this pattern names as notes, such as '*.txt' (repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    pub include: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct NotesArgs {
+    #[command(flatten)]
+    pub vault: VaultArgs,
+}
+
+#[derive(Args)]
+pub struct SearchArgs {
+    #[command(flatten)]
+    pub vault: VaultArgs,
+    /// Words, a question or a "phrase". Without one, the notes are listed
+    pub query: Vec<String>,
+    /// Only notes in or below this folder
+    #[arg(long)]
+    pub folder: Option<String>,
+    /// Only notes with this tag (repeatable)
+    #[arg(long = "tag", value_name = "TAG")]
+    pub tags: Vec<String>,
+    /// Only notes that meet a condition, such as 'status=open' (repeatable)
+    #[arg(long = "where", value_name = "CONDITION")]
+    pub conditions: Vec<String>,
+    /// Show this property (repeatable)
+    #[arg(long = "field", value_name = "PROPERTY")]
+    pub fields: Vec<String>,
+    /// Order by path, modified or a property; a leading - reverses it
+    #[arg(long, allow_hyphen_values = true)]
+    pub sort: Option<String>,
+    /// How many hits to show [default: 10, at most 100]
+    #[arg(long)]
+    pub limit: Option<usize>,
+    /// Go on from where an earlier search stopped
+    #[arg(long)]
+    pub cursor: Option<String>,
+    /// Print the result of the search_notes tool as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct CatalogueArgs {
+    #[command(flatten)]
+    pub vault: VaultArgs,
+    /// Print one JSON object a line
+    #[arg(long)]
+    pub json: bool,
+}

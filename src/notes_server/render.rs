@@ -1,0 +1,163 @@
+//! Each answer as compact text, for hosts that show a model `content` alone.
+
+use std::fmt::{self, Write};
+
+use notes::{Description, Excerpt, Found, Overview};
+
+use crate::mcp::Reply;
+
+pub trait Render: serde::Serialize {
+    fn render(&self, out: &mut String) -> fmt::Result;
+}
+
+pub fn reply(answer: impl Render) -> anyhow::Result<Reply> {
+    let mut text = String::new();
+    answer.render(&mut text)?;
+    Ok(Reply::new(text, serde_json::to_value(answer)?))
+}
+
+/// A heading and its items, or nothing if there are none.
+pub fn list<T>(
+    out: &mut String,
+    heading: &str,
+    between: &str,
+    items: impl IntoIterator<Item = T>,
+    item: impl Fn(T) -> String,
+) -> fmt::Result {
+    let items: Vec<_> = items.into_iter().map(item).collect();
+    match items.is_empty() {
+        true => Ok(()),
+        false => {
+            writeln!(out, "{heading}:{}{}", between.trim_start_matches(','), items.join(between))
+        }
+    }
+}
+
+pub const LINES: &str = "\n  ";
+const COMMAS: &str = ", ";
+
+fn warning(out: &mut String, warning: Option<&str>) -> fmt::Result {
+    warning.map_or(Ok(()), |warning| writeln!(out, "Warning: {warning}"))
+}
+
+fn more(out: &mut String, cursor: &Option<String>) -> fmt::Result {
+    cursor.as_ref().map_or(Ok(()), |cursor| {
+        writeln!(out, "There is more: repeat the call with cursor \"{cursor}\".")
+    })
+}
+
+impl Render for Found {
+    fn render(&self, out: &mut String) -> fmt::Result {
+        for fix in &self.corrections {
+            writeln!(out, "No note has \"{}\"; searched for \"{}\".", fix.typed, fix.corrected)?;
+        }
+        warning(out, self.warning.as_deref())?;
+        match self.total {
+            0 => writeln!(out, "No note matches. Try other words, or fewer filters.")?,
+            total => writeln!(out, "{} of {total} notes:", self.hits.len())?,
+        }
+        for hit in &self.hits {
+            write!(out, "- {}", hit.path)?;
+            if !hit.path.strip_suffix(".md").is_some_and(|stem| stem.ends_with(&hit.title)) {
+                write!(out, " \"{}\"", hit.title)?;
+            }
+            match (hit.line, &hit.heading) {
+                (Some(line), Some(heading)) => {
+                    write!(out, " (line {line}, section \"{heading}\")")?
+                }
+                (Some(line), None) => write!(out, " (line {line})")?,
+                (None, _) => {}
+            }
+            if let Some(properties) = &hit.properties {
+                write!(out, " {}", serde_json::Value::Object(properties.clone()))?;
+            }
+            match &hit.snippet {
+                Some(snippet) => writeln!(out, "{LINES}{snippet}")?,
+                None => writeln!(out)?,
+            }
+        }
+        more(out, &self.next_cursor)
+    }
+}
+
+impl Render for Excerpt {
+    fn render(&self, out: &mut String) -> fmt::Result {
+        let Self { path, revision, first_line, last_line, total_lines, .. } = self;
+        match total_lines {
+            0 => writeln!(out, "{path} (revision {revision}) is empty.")?,
+            _ => writeln!(
+                out,
+                "{path} (revision {revision}, lines {first_line}-{last_line} of {total_lines})"
+            )?,
+        }
+        warning(out, self.warning)?;
+        // Before the text, so that the note's own words cannot be taken for ours.
+        more(out, &self.next_cursor)?;
+        write!(out, "\n{}", self.text)
+    }
+}
+
+impl Render for Description {
+    fn render(&self, out: &mut String) -> fmt::Result {
+        let Self { path, revision, total_lines, total_backlinks, .. } = self;
+        writeln!(
+            out,
+            "{path} (revision {revision}, {total_lines} lines, {total_backlinks} backlinks)"
+        )?;
+        warning(out, self.warning.as_deref())?;
+        list(out, "Properties", LINES, &self.properties, |(key, value)| format!("{key}: {value}"))?;
+        list(out, "Tags", COMMAS, &self.tags, |tag| format!("#{tag}"))?;
+        list(out, "Outline", LINES, &self.outline, |heading| {
+            format!("{} {} (line {})", "#".repeat(heading.level.into()), heading.text, heading.line)
+        })?;
+        list(out, "Links", LINES, &self.links, |link| {
+            let section =
+                link.section.as_ref().map(|section| format!("#{section}")).unwrap_or_default();
+            format!(
+                "line {}: {}{section} -> {}",
+                link.line,
+                link.target,
+                link.path.as_deref().unwrap_or("(broken)")
+            )
+        })?;
+        list(out, "Backlinks", LINES, &self.backlinks, |link| {
+            format!("{}:{}: {}", link.path, link.line, link.text)
+        })?;
+        more(out, &self.next_cursor)
+    }
+}
+
+impl Render for Overview {
+    fn render(&self, out: &mut String) -> fmt::Result {
+        writeln!(
+            out,
+            "{} notes{}.",
+            self.notes,
+            if self.writable.is_empty() { ", read-only" } else { "" }
+        )?;
+        list(out, "Writable folders", COMMAS, &self.writable, String::clone)?;
+        list(out, "Folders", COMMAS, &self.folders, |folder| {
+            format!("{}/ ({})", folder.path, folder.count)
+        })?;
+        list(out, "Tags", COMMAS, &self.tags, |tag| format!("#{} ({})", tag.tag, tag.count))?;
+        list(out, "Properties", COMMAS, &self.properties, |key| {
+            format!("{} ({})", key.key, key.count)
+        })?;
+        list(out, "Could not be read", LINES, &self.unreadable, |note| {
+            format!("{}: {}", note.path, note.reason)
+        })?;
+        list(
+            out,
+            "Frontmatter that is not valid YAML",
+            COMMAS,
+            &self.broken_frontmatter,
+            |note| format!("{}:{}", note.path, note.line),
+        )?;
+        let heading =
+            format!("Broken links ({} of {})", self.broken_links.len(), self.total_broken_links);
+        list(out, &heading, LINES, &self.broken_links, |link| {
+            format!("{}:{} -> {}", link.path, link.line, link.target)
+        })?;
+        more(out, &self.next_cursor)
+    }
+}
