@@ -110,7 +110,7 @@ impl Vault {
             backlinks.len(),
         ];
         let cursor = Cursor::about(&page.revision);
-        let mut quoter = Quoter { vault: self, last: None };
+        let mut quoter = Quoter { vault: self, path: Arc::default(), text: None };
         let next = page::fill(
             cursor.position(request.cursor.as_deref())?..rows.into_iter().fold(0, usize::max),
             |row, room| {
@@ -137,18 +137,21 @@ impl Vault {
 /// Quotes lines of other notes, reading each note once.
 struct Quoter<'a> {
     vault: &'a Vault,
-    last: Option<(Arc<str>, Option<(String, Lines)>)>,
+    path: Arc<str>,
+    text: Option<(String, Lines)>,
 }
 
 impl Quoter<'_> {
     fn backlink(&mut self, from: &Note, line: usize) -> Result<Option<Backlink>> {
         const QUOTE_CHARS: usize = 160;
-        if self.last.as_ref().is_none_or(|(path, _)| *path != from.path) {
-            let text =
-                self.vault.reread(from)?.map(|loaded| (Lines::new(&loaded.text), loaded.text));
-            self.last = Some((from.path.clone(), text.map(|(lines, text)| (text, lines))));
+        if self.path != from.path {
+            self.text = self.vault.reread(from)?.map(|loaded| {
+                let lines = Lines::new(&loaded.text);
+                (loaded.text, lines)
+            });
+            self.path = from.path.clone();
         }
-        let Some((path, Some((text, lines)))) = &self.last else { return Ok(None) };
+        let Self { path, text: Some((text, lines)), .. } = self else { return Ok(None) };
         let text = text::clip(text[lines.span(line)].trim(), QUOTE_CHARS).into_owned();
         Ok(Some(Backlink { path: path.clone(), line, text }))
     }
