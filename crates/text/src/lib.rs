@@ -1,9 +1,19 @@
-//! Pure functions on text: decoding, line ranges, and forms for comparing and showing.
+//! Pure functions on text: decoding, line ranges, byte-exact edits, diffs and forms for comparing.
 
+mod closest;
 mod decode;
+mod diff;
+mod document;
+mod encode;
 mod forms;
+mod indent;
 mod lines;
+mod replace;
 
 pub use decode::{Decoded, decode, is_binary};
+pub use diff::diff;
+pub use document::{Document, with_line_feeds};
+pub use encode::{encode_like, encode_tail};
 pub use forms::{clip, fold};
 pub use lines::Lines;
+pub use replace::EditError;

@@ -1,0 +1,151 @@
+//! Replacing a quoted text. Matching sees every line end as LF.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use memchr::memmem::{self, Finder};
+
+use crate::closest::closest;
+use crate::diff::{changed_lines, differing, lines};
+use crate::indent::Reindenter;
+use crate::{Document, Lines};
+
+/// How many matches an error names.
+const MAX_LISTED: usize = 10;
+
+type Splices = Vec<(Range<usize>, String)>;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum EditError {
+    #[error("oldText is empty. Quote the text to replace.")]
+    EmptyOldText,
+    #[error(
+        "oldText matches more than once, at lines {}{}. Quote more of the text around it, or set replaceAll.",
+        .lines.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
+        if *.more { " and further on" } else { "" }
+    )]
+    Ambiguous { lines: Vec<usize>, more: bool },
+    #[error(
+        "oldText was not found. Copy it exactly, without line numbers. The closest lines are:\n{closest}"
+    )]
+    NotFound { closest: String },
+    #[error("oldText was not found, and no line is like it. Read the text again and quote it.")]
+    NothingAlike,
+}
+
+impl Document {
+    /// Replaces the one match of `old`, or `all` of them, and says how many there were. Without
+    /// an exact match, whole lines match whatever space surrounds them, and `new` is re-indented.
+    pub fn replace(&mut self, old: &str, new: &str, all: bool) -> Result<usize, EditError> {
+        if old.is_empty() {
+            return Err(EditError::EmptyOldText);
+        }
+        let [old, new] = [old, new].map(|given| match without_crlf(given) {
+            given if self.lone_cr => given.replace('\r', "\n").into(),
+            given => given,
+        });
+        let text = without_crlf(self.text());
+        let (count, mut splices) = match exact(&text, &old, &new, all)? {
+            (0, _) => loose(&text, &old, &new, all)?,
+            found => found,
+        };
+        if count == 0 {
+            let closest = closest(&text, &old).ok_or(EditError::NothingAlike)?;
+            return Err(EditError::NotFound { closest });
+        }
+        let mut returns = memmem::find_iter(self.text().as_bytes(), "\r\n").peekable();
+        let mut passed = 0;
+        for offset in splices.iter_mut().flat_map(|(range, _)| [&mut range.start, &mut range.end]) {
+            while returns.next_if(|&at| at < *offset + passed).is_some() {
+                passed += 1;
+            }
+            *offset += passed;
+        }
+        self.splice(splices);
+        Ok(count)
+    }
+}
+
+fn without_crlf(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
+}
+
+fn exact(text: &str, old: &str, new: &str, all: bool) -> Result<(usize, Splices), EditError> {
+    let starts = find(text, old, all.then_some(old.len()))?;
+    let pattern = smallest_splices(old, new);
+    let splices = starts.iter().flat_map(|start| moved(&pattern, *start)).collect();
+    Ok((starts.len(), splices))
+}
+
+fn loose(text: &str, old: &str, new: &str, all: bool) -> Result<(usize, Splices), EditError> {
+    let trimmed = |text: &str| {
+        text.split('\n').fold(String::from("\n"), |joined, line| joined + line.trim() + "\n")
+    };
+    let whole = old.strip_suffix('\n');
+    let (mut haystack, needle) = (trimmed(text), trimmed(whole.unwrap_or(old)));
+    if whole.is_some() {
+        // The last line has no line end to match.
+        haystack.pop();
+    }
+    // A match starts at the line end before it, so it is on the line of the same number, and
+    // neighbouring matches share that line end.
+    let starts = find(&haystack, &needle, all.then_some(needle.len() - 1))?;
+    if starts.is_empty() {
+        return Ok((0, Vec::new()));
+    }
+    let (index, trimmed_index) = (Lines::new(text), Lines::new(&haystack));
+    let height = needle.matches('\n').count() - 1;
+    let reindenter = Reindenter::new(text, old, new);
+    let mut splices = Vec::new();
+    for &at in &starts {
+        let line = trimmed_index.line_of(at);
+        let (start, last) = (index.span(line).start, index.span(line + height - 1));
+        let keeps_end = whole.is_none() && text[last.clone()].ends_with('\n');
+        let found = &text[start..last.end - usize::from(keeps_end)];
+        splices.extend(moved(&smallest_splices(found, &reindenter.fit(found)), start));
+    }
+    Ok((starts.len(), splices))
+}
+
+/// With a `step`, every match that is so far from the one before. Without, the only match.
+fn find(text: &str, needle: &str, step: Option<usize>) -> Result<Vec<usize>, EditError> {
+    let finder = Finder::new(needle);
+    let from = |at: usize| Some(at + finder.find(text.as_bytes().get(at..)?)?);
+    let starts = std::iter::successors(from(0), |at| from(at + step.unwrap_or(1)));
+    if step.is_some() {
+        return Ok(starts.collect());
+    }
+    let starts: Vec<_> = starts.take(MAX_LISTED + 1).collect();
+    if starts.len() < 2 {
+        return Ok(starts);
+    }
+    let index = Lines::new(text);
+    let lines = starts.iter().take(MAX_LISTED).map(|&at| index.line_of(at)).collect();
+    Err(EditError::Ambiguous { lines, more: starts.len() > MAX_LISTED })
+}
+
+fn moved(splices: &Splices, by: usize) -> impl Iterator<Item = (Range<usize>, String)> {
+    splices.iter().map(move |(range, new)| (range.start + by..range.end + by, new.clone()))
+}
+
+/// Turns `old` into `new` and leaves out what they share, which so keeps its own bytes.
+fn smallest_splices(old: &str, new: &str) -> Splices {
+    let (old_index, new_index) = (Lines::new(old), Lines::new(new));
+    let bytes = |index: &Lines, lines: Range<usize>| {
+        index.span(lines.start + 1).start..index.span(lines.end + 1).start
+    };
+    let mut splices = Vec::new();
+    let mut add = |removed: Range<usize>, added: Range<usize>| {
+        let (removed, added) = (bytes(&old_index, removed), &new[bytes(&new_index, added)]);
+        let (from, to) = differing(&old[removed.clone()], added);
+        splices.push((removed.start + from.start..removed.start + from.end, added[to].to_owned()));
+    };
+    for (removed, added) in changed_lines(&lines(old), &lines(new)) {
+        if removed.len() == added.len() {
+            removed.zip(added).for_each(|(from, to)| add(from..from + 1, to..to + 1));
+        } else {
+            add(removed, added);
+        }
+    }
+    splices
+}
