@@ -9,12 +9,15 @@ use rmcp::model::{ProgressNotificationParam, ProgressToken};
 use rmcp::{RoleServer, service::RequestContext};
 use tokio::sync::{mpsc, oneshot};
 
+use super::approval::{Digest, Question, Unapproved};
 use super::{Effect, relay::Jobs};
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A running call's line to its client.
 pub struct Call {
+    approved: Mutex<Option<Digest>>,
+    question: Mutex<Option<Question>>,
     cancelled: AtomicBool,
     progress: Mutex<Progress>,
     reports: Option<(ProgressToken, mpsc::Sender<ProgressNotificationParam>)>,
@@ -48,6 +51,32 @@ impl Call {
     /// Whether the client has cancelled or the deadline has passed, so that work should stop.
     pub fn cancelled(&self) -> bool {
         self.cancelled.load(Relaxed)
+    }
+
+    /// Succeeds, once, if this call carries the user's approval of the change with this digest.
+    /// Otherwise the tool must fail without changing anything: the user is shown `message`, and
+    /// the tool runs again if they agree.
+    pub fn approve(
+        &self,
+        digest: [u8; 32],
+        message: impl FnOnce() -> String,
+    ) -> Result<(), Unapproved> {
+        if lock(&self.approved).take() == Some(digest) {
+            return Ok(());
+        }
+        *lock(&self.question) = Some(Question { digest, message: message() });
+        Err(Unapproved)
+    }
+
+    /// Runs `work` with this approval. If it needed another, the question replaces its result.
+    pub(super) fn carrying<T>(
+        &self,
+        approved: Option<Digest>,
+        work: impl FnOnce() -> T,
+    ) -> Result<T, Question> {
+        *lock(&self.approved) = approved;
+        let result = work();
+        lock(&self.question).take().map_or(Ok(result), Err)
     }
 }
 
@@ -91,6 +120,8 @@ impl Scheduler {
 
         let (reporter, mut reports) = mpsc::channel(1);
         let call = Arc::new(Call {
+            approved: Mutex::default(),
+            question: Mutex::default(),
             cancelled: AtomicBool::new(false),
             progress: Mutex::new(Progress { done: None, moved: Instant::now(), reported: None }),
             reports: context.meta.get_progress_token().map(|token| (token, reporter)),

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
@@ -16,6 +17,7 @@ use rmcp::{Peer, RoleServer, ServerHandler};
 use serde_json::json;
 use tokio::{sync::broadcast::Receiver, task::JoinSet};
 
+use super::approval::{self, Approvals, Denied};
 use super::call::{Scheduler, lock};
 use super::subscriptions::{self, Subscribed};
 use super::{Call, Contents, Effect, ResourceChange, ResourceError, Server, Tool};
@@ -33,12 +35,44 @@ pub struct Endpoint<S> {
     server: Arc<S>,
     tools: Vec<Arc<Tool<S>>>,
     scheduler: Scheduler,
+    approvals: Approvals,
 }
 
 impl<S: Server> Endpoint<S> {
     pub fn new(server: Arc<S>, scheduler: Scheduler) -> Arc<Self> {
         let tools = server.tools().into_iter().map(Arc::new).collect();
-        Arc::new(Self { server, tools, scheduler })
+        Arc::new(Self { server, tools, scheduler, approvals: Approvals::new() })
+    }
+
+    /// Runs a tool until it has a result, or a question that a modern client must take away.
+    async fn call(
+        &self,
+        tool: &Arc<Tool<S>>,
+        request: CallToolRequestParams,
+        context: &Context,
+    ) -> Result<CallToolResponse, Denied> {
+        let mut approved = self.approvals.redeem(&request, Instant::now())?;
+        let mut arguments = request.arguments.unwrap_or_default();
+        let asks_here = !is_modern(context) && approval::can_ask(context);
+        loop {
+            let given = if asks_here { arguments.clone() } else { std::mem::take(&mut arguments) };
+            let (server, running) = (Arc::clone(&self.server), Arc::clone(tool));
+            let work =
+                move |call: &Call| call.carrying(approved, || running.call(&server, given, call));
+            match self.scheduler.run(tool.effect, context, work).await {
+                Ok(Ok(result)) => return Ok(result.into()),
+                Err(stopped) => return Ok(failure(stopped.to_string()).into()),
+                Ok(Err(question)) if asks_here => {
+                    approved = Some(self.approvals.ask(question, context).await?);
+                }
+                Ok(Err(question)) if approval::can_ask(context) => {
+                    let mut asking = self.approvals.issue(tool.name, question, Instant::now())?;
+                    asking.meta = signature(context);
+                    return Ok(asking.into());
+                }
+                Ok(Err(_)) => return Err(Denied::CannotAsk),
+            }
+        }
     }
 
     /// Runs a resource request, which waits for earlier changes as a reading tool does.
@@ -86,9 +120,15 @@ impl<S: Server> Handler<S> {
     }
 }
 
+fn is_modern(context: &Context) -> bool {
+    context.protocol_version().is_some_and(|version| !version.has_initialize())
+}
+
 /// With no handshake in the modern era, every result says who answered.
 fn signature(context: &Context) -> Option<MetaObject> {
-    context.protocol_version().filter(|version| !version.has_initialize())?;
+    if !is_modern(context) {
+        return None;
+    }
     let mut meta = MetaObject::new();
     let info = json!({"name": NAME, "version": VERSION});
     meta.0.insert("io.modelcontextprotocol/serverInfo".into(), info);
@@ -126,18 +166,18 @@ impl<S: Server> ServerHandler for Handler<S> {
         request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Endpoint { server, tools, scheduler } = &*self.endpoint;
-        let Some(tool) = tools.iter().find(|tool| tool.name == request.name).cloned() else {
+        let tools = &self.endpoint.tools;
+        let Some(tool) = tools.iter().find(|tool| tool.name == request.name) else {
             let names = Vec::from_iter(tools.iter().map(|tool| tool.name)).join(", ");
             let why = format!("Unknown tool `{}`. The tools are: {names}.", shorten(&request.name));
             return Err(ErrorData::invalid_params(why, None));
         };
-        let (server, arguments) = (Arc::clone(server), request.arguments.unwrap_or_default());
-        let result = scheduler
-            .run(tool.effect, &context, move |call| tool.call(&server, arguments, call))
-            .await
-            .unwrap_or_else(|stopped| failure(stopped.to_string()));
-        Ok(CallToolResponse::Complete(result.with_meta(signature(&context))))
+        let meta = signature(&context);
+        Ok(match self.endpoint.call(tool, request, &context).await {
+            Ok(CallToolResponse::Complete(result)) => result.with_meta(meta).into(),
+            Ok(question) => question,
+            Err(why) => failure(format!("Nothing was changed: {why}")).with_meta(meta).into(),
+        })
     }
 
     async fn list_resource_templates(

@@ -1,8 +1,9 @@
 //! The MCP layer: it turns a [`Server`] of plain blocking functions into an endpoint for both eras.
 //!
 //! A request passes through `stdio`, `transport`, `lines` and `wire` to rmcp, which calls `handler`.
-//! `call` gives it its turn and its deadline, and `relay` gives it a thread.
+//! `call` gives it its turn and its deadline, and `relay` gives it a thread. `approval` asks the user.
 
+mod approval;
 mod call;
 mod fields;
 mod handler;
@@ -18,6 +19,8 @@ mod tool;
 mod transport;
 mod wire;
 
+#[allow(unused_imports, reason = "tools pass it on without naming it")]
+pub use approval::Unapproved;
 pub use call::Call;
 pub use fields::{Fields, Type};
 pub use server::{

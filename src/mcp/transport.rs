@@ -36,7 +36,7 @@ pub async fn serve(
     let (owed, mut settled) = watch::channel(Owed::default());
     let (outbox, lines) = mpsc::unbounded_channel();
     let connection =
-        Connection { input: Lines::new(input), outbox, owed: owed.clone(), has_asked: false };
+        Connection { input: Lines::new(input), outbox, owed: owed.clone(), asked: HashSet::new() };
     let service = async {
         handler.serve(connection).await?.waiting().await?;
         anyhow::Ok(())
@@ -75,8 +75,8 @@ struct Connection<R> {
     input: Lines<R>,
     outbox: mpsc::UnboundedSender<Vec<u8>>,
     owed: watch::Sender<Owed>,
-    /// Whether the server has sent a request. rmcp hangs up on a response before the handshake.
-    has_asked: bool,
+    /// The server's unanswered requests. rmcp hangs up on a stray response before the handshake.
+    asked: HashSet<RequestId>,
 }
 
 impl<R> Connection<R> {
@@ -94,7 +94,7 @@ impl<R> Connection<R> {
     }
 
     /// Keeps the account of open requests, and says whether rmcp should see `message`.
-    fn admit(&self, message: &ClientJsonRpcMessage) -> Result<bool, Refusal> {
+    fn admit(&mut self, message: &ClientJsonRpcMessage) -> Result<bool, Refusal> {
         match message {
             JsonRpcMessage::Request(request) => {
                 let mut fresh = false;
@@ -115,7 +115,10 @@ impl<R> Connection<R> {
                     self.owed.send_if_modified(|owed| owed.open.remove(id));
                 }
             }
-            _ => return Ok(self.has_asked),
+            JsonRpcMessage::Response(response) => return Ok(self.asked.remove(&response.id)),
+            JsonRpcMessage::Error(error) => {
+                return Ok(error.id.as_ref().is_some_and(|id| self.asked.remove(id)));
+            }
         }
         Ok(true)
     }
@@ -128,12 +131,18 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Connection<R> {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
+        if let JsonRpcMessage::Request(request) = &message {
+            self.asked.insert(request.id.clone());
+        }
         let (settles, unprompted) = match &message {
             JsonRpcMessage::Notification(sent) => match &sent.notification {
                 // A listen stream stays open for good, and is owed only its acknowledgement.
                 ack @ ServerNotification::SubscriptionsAcknowledgedNotification(_) => {
                     (ack.get_meta().subscription_id(), None)
+                }
+                ServerNotification::CancelledNotification(cancel) => {
+                    self.asked.retain(|id| cancel.params.request_id.as_ref() != Some(id));
+                    (None, None)
                 }
                 _ => (None, Some(self.owed.subscribe())),
             },
@@ -157,6 +166,13 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Connection<R> {
                 && owed.unwritten < MAX_UNWRITTEN_BYTES
         };
         loop {
+            // No answer can come any more, and a call that waited for one would keep us running.
+            if self.owed.borrow().input_end.is_some()
+                && let Some(id) = self.asked.extract_if(|_| true).next()
+            {
+                let error = ErrorData::internal_error("The client closed its output.", None);
+                return Some(JsonRpcMessage::error(error, Some(id)));
+            }
             self.owed.subscribe().wait_for(may_read).await.ok()?;
             let line = match self.input.next().await {
                 Ok(Some(line)) => line,
