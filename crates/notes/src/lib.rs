@@ -8,6 +8,7 @@ mod catalogue;
 mod error;
 pub mod filter;
 pub mod markdown;
+pub mod relink;
 pub mod resolver;
 pub mod search;
 mod source;

@@ -33,6 +33,7 @@ pub fn wiki(text: &str, at: usize, lines: &Lines) -> Option<(Link, usize)> {
         fragment: (!fragment.is_empty()).then(|| fragment.to_owned()),
         line: lines.line_of(at),
         target_span: target_start..target_start + target.len(),
+        quote: None,
     };
     Some((link, end + 2))
 }
@@ -42,9 +43,9 @@ pub fn in_yaml(text: &str, value: Range<usize>, lines: &Lines) -> Vec<Link> {
     let Some(written) = text.get(value.clone()) else { return Vec::new() };
     let opens = written.as_bytes().windows(2).enumerate().filter(|(_, pair)| pair == b"[[");
     let links = opens.filter_map(|(at, _)| wiki(&text[..value.end], value.start + at, lines));
-    let unquoted = |(link, _): (Link, usize)| match written.bytes().next() {
-        Some(b'\'') => Link { target: link.target.replace("''", "'"), ..link },
-        Some(b'"') => Link { target: unescape(&link.target), ..link },
+    let unquoted = |(link, _): (Link, usize)| match written.chars().next() {
+        quote @ Some('\'') => Link { target: link.target.replace("''", "'"), quote, ..link },
+        quote @ Some('"') => Link { target: unescape(&link.target), quote, ..link },
         _ => link,
     };
     links.map(unquoted).collect()
@@ -103,6 +104,7 @@ pub fn markdown(text: &str, span: Range<usize>, embed: bool, line: usize) -> Opt
         fragment: (!fragment.is_empty()).then(|| decode(fragment)),
         line,
         target_span: span.start..span.start + target.len(),
+        quote: None,
     })
 }
 

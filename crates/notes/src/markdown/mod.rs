@@ -12,6 +12,7 @@ mod section;
 #[cfg(test)]
 mod tests;
 mod verbatim;
+pub(crate) mod written;
 mod yaml;
 
 use std::ops::Range;
@@ -85,6 +86,8 @@ pub struct Link {
     pub line: usize,
     /// The target as written. The uses of a reference link share the span in its definition.
     pub target_span: Range<usize>,
+    /// The quotation mark around the property value that holds the link.
+    pub quote: Option<char>,
 }
 
 pub fn parse(text: &str) -> Parsed {
@@ -126,7 +129,7 @@ fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
 }
 
 /// The offset after the line that holds `at`, line end included.
-fn line_end(text: &str, at: usize) -> usize {
+pub(crate) fn line_end(text: &str, at: usize) -> usize {
     memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |found| at + found + 1)
 }
 
