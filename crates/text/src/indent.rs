@@ -23,6 +23,10 @@ impl<'a> Reindenter<'a> {
             next = removed.end;
         }
         repeats.extend((next..old.len()).map(Some));
+        if let (Some(&""), Some(last)) = (lines.last(), repeats.last_mut()) {
+            // What follows the final line end is no line.
+            *last = None;
+        }
         Self { old, new: lines.into_iter().zip(repeats).collect(), units }
     }
 
