@@ -5,6 +5,7 @@
 
 mod answers;
 mod catalogue;
+pub mod edits;
 mod error;
 pub mod filter;
 pub mod markdown;

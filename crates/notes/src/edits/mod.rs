@@ -1,0 +1,144 @@
+//! The edits that a note takes, from its old bytes to its new ones.
+
+mod placement;
+mod properties;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use text::Document;
+
+use crate::markdown::SectionError;
+pub use properties::PropertyError;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Op {
+    Replace,
+    Append,
+    Prepend,
+    ReplaceSection,
+    ReplaceBody,
+    SetProperty,
+    RemoveProperty,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Edit {
+    pub op: Op,
+    pub old_text: Option<String>,
+    pub new_text: Option<String>,
+    pub replace_all: Option<bool>,
+    pub text: Option<String>,
+    pub section: Option<String>,
+    pub key: Option<String>,
+    #[serde(default, deserialize_with = "null_is_a_value")]
+    pub value: Option<Value>,
+}
+
+fn null_is_a_value<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(from).map(Some)
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("Edit {number} of {total} failed, so nothing was changed. {cause}")]
+pub struct EditError {
+    pub number: usize,
+    pub total: usize,
+    pub cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Cause {
+    #[error("`{field}` is missing: {}.", .op.usage())]
+    Missing { op: Op, field: &'static str },
+    #[error("`{field}` does not belong here: {}.", .op.usage())]
+    Foreign { op: Op, field: &'static str },
+    #[error(transparent)]
+    Replace(#[from] text::EditError),
+    #[error(transparent)]
+    Section(#[from] SectionError),
+    #[error(transparent)]
+    Property(#[from] PropertyError),
+}
+
+/// Applies the edits in order, each to the result of the one before.
+pub fn apply(bytes: Vec<u8>, edits: &[Edit]) -> Result<Vec<u8>, EditError> {
+    let mut note = Document::new(bytes);
+    for (edit, number) in edits.iter().zip(1..) {
+        edit.apply(&mut note).map_err(|cause| EditError { number, total: edits.len(), cause })?;
+    }
+    Ok(note.into_bytes())
+}
+
+impl Op {
+    fn usage(self) -> &'static str {
+        match self {
+            Self::Replace => "replace takes `oldText`, `newText` and optionally `replaceAll`",
+            Self::Append => "append takes `text` and optionally `section`",
+            Self::Prepend => "prepend takes `text` and optionally `section`",
+            Self::ReplaceSection => "replace_section takes `section` and `text`",
+            Self::ReplaceBody => "replace_body takes `text`",
+            Self::SetProperty => "set_property takes `key` and `value`",
+            Self::RemoveProperty => "remove_property takes `key`",
+        }
+    }
+}
+
+impl Edit {
+    /// Whether it drops text that it does not quote.
+    pub fn needs_revision(&self) -> bool {
+        matches!(self.op, Op::ReplaceSection | Op::ReplaceBody)
+    }
+
+    fn apply(&self, note: &mut Document) -> Result<(), Cause> {
+        let op = self.op;
+        if let Some(field) = self.foreign_field() {
+            return Err(Cause::Foreign { op, field });
+        }
+        let missing = |field| Cause::Missing { op, field };
+        let text = || self.text.as_deref().ok_or(missing("text"));
+        let key = || self.key.as_deref().ok_or(missing("key"));
+        let section = self.section.as_deref();
+        let splice = match op {
+            Op::Append => placement::append(note.text(), section, text()?)?,
+            Op::Prepend => placement::prepend(note.text(), section, text()?)?,
+            Op::ReplaceSection => {
+                let section = section.ok_or(missing("section"))?;
+                placement::replace_section(note.text(), section, text()?)?
+            }
+            Op::ReplaceBody => placement::replace_body(note.text(), text()?),
+            Op::Replace => {
+                let old = self.old_text.as_deref().ok_or(missing("oldText"))?;
+                let new = self.new_text.as_deref().ok_or(missing("newText"))?;
+                note.replace(old, new, self.replace_all == Some(true))?;
+                return Ok(());
+            }
+            Op::SetProperty => {
+                let value = self.value.as_ref().ok_or(missing("value"))?;
+                return Ok(properties::set(note, key()?, value)?);
+            }
+            Op::RemoveProperty => return Ok(properties::remove(note, key()?)?),
+        };
+        note.splice(vec![splice]);
+        Ok(())
+    }
+
+    /// Some hosts send null for every field that is unused, so null is never foreign.
+    fn foreign_field(&self) -> Option<&'static str> {
+        use Op::*;
+        let fields: [(_, _, &[Op]); 7] = [
+            ("oldText", self.old_text.is_some(), &[Replace]),
+            ("newText", self.new_text.is_some(), &[Replace]),
+            ("replaceAll", self.replace_all.is_some(), &[Replace]),
+            ("text", self.text.is_some(), &[Append, Prepend, ReplaceSection, ReplaceBody]),
+            ("section", self.section.is_some(), &[Append, Prepend, ReplaceSection]),
+            ("key", self.key.is_some(), &[SetProperty, RemoveProperty]),
+            ("value", self.value.as_ref().is_some_and(|value| !value.is_null()), &[SetProperty]),
+        ];
+        let foreign = fields.iter().find(|(_, given, ops)| *given && !ops.contains(&self.op));
+        foreign.map(|(field, ..)| *field)
+    }
+}

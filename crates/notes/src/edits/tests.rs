@@ -1,0 +1,63 @@
+use serde_json::{Value, json};
+
+use super::{Edit, apply};
+
+fn edited(note: &str, edits: Value) -> String {
+    let edits: Vec<Edit> = serde_json::from_value(edits).unwrap();
+    apply(note.into(), &edits).map_or_else(|e| e.to_string(), |new| String::from_utf8(new).unwrap())
+}
+
+#[test]
+fn whole_lines_land_in_place_however_the_note_is_saved() {
+    let two = "# A\n\nold\n\n# B\n";
+    for (note, op, section, text, expected) in [
+        ("", "append", None, "x", "x\n"),
+        ("a\nb", "append", None, "x", "a\nb\nx\n"),
+        ("a\nb", "append", None, "", "a\nb"),
+        (two, "append", Some("A"), "x\n", "# A\n\nold\nx\n\n# B\n"),
+        ("# A\n\n# B", "append", Some("A"), "x", "# A\nx\n\n# B"),
+        ("# A\n\n# B", "append", Some("B"), "x", "# A\n\n# B\nx\n"),
+        ("---\nk: v\n---\na\n", "prepend", None, "x", "---\nk: v\n---\nx\na\n"),
+        ("---\nk: v\n---", "prepend", None, "x", "---\nk: v\n---\nx\n"),
+        (two, "prepend", Some("A"), "x", "# A\nx\n\nold\n\n# B\n"),
+        (two, "replace_section", Some("A"), "\nx\n\n", "# A\n\nx\n\n# B\n"),
+        (two, "replace_section", Some("A"), "", "# A\n\n# B\n"),
+        ("---\nk: v\n---\na\n", "replace_body", None, "x", "---\nk: v\n---\nx"),
+        ("a ^i\n\nb\n", "append", Some("^i"), "x", "a ^i\n\nx\n\nb\n"),
+        ("a ^i\n", "prepend", Some("^i"), "x", "x\n\na ^i\n"),
+        ("- a ^i\n- b\n", "append", Some("^i"), "- x", "- a ^i\n- x\n- b\n"),
+        ("a ^i\n\nb\n", "replace_section", Some("^i"), "x", "x ^i\n\nb\n"),
+        ("a ^i\n", "replace_section", Some("^i"), "x ^i\n", "x ^i\n"),
+        ("> a\n\n^i\n", "replace_section", Some("^i"), "> x", "> x\n\n^i\n"),
+    ] {
+        let edits = json!([{ "op": op, "section": section, "text": text }]);
+        assert_eq!(edited(note, edits.clone()), expected, "{note:?} {edits}");
+        for end in ["\r\n", "\r"].into_iter().filter(|_| note.contains('\n')) {
+            let saved = |text: &str| format!("\u{FEFF}{}", text.replace('\n', end));
+            assert_eq!(edited(&saved(note), edits.clone()), saved(expected), "{note:?} {edits}");
+        }
+    }
+}
+
+#[test]
+fn edits_apply_in_order_and_null_is_a_value() {
+    let edits = json!([
+        { "op": "append", "text": "b", "value": null },
+        { "op": "replace", "oldText": "b", "newText": "c" },
+        { "op": "set_property", "key": "k", "value": null },
+    ]);
+    let note = edited("a\n", edits);
+    assert!(note.ends_with("---\na\nc\n"), "{note}");
+    assert_eq!(crate::markdown::parse(&note).properties.get("k"), Some(&Value::Null));
+}
+
+#[test]
+fn an_error_names_the_edit_and_what_its_op_takes() {
+    assert_eq!(
+        edited("", json!([{ "op": "append", "text": "a" }, { "op": "set_property", "key": "k" }])),
+        "Edit 2 of 2 failed, so nothing was changed. \
+         `value` is missing: set_property takes `key` and `value`."
+    );
+    let error = edited("", json!([{ "op": "replace_body", "text": "a", "section": "A" }]));
+    assert!(error.ends_with("`section` does not belong here: replace_body takes `text`."));
+}
