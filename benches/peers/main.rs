@@ -10,6 +10,7 @@ mod notes;
 mod ranking;
 mod servers;
 mod table;
+mod writes;
 
 use clap::Parser;
 
@@ -20,6 +21,8 @@ enum Suite {
     Notes(notes::Args),
     /// nDCG@10 of search_notes on a test collection
     Ranking(ranking::Args),
+    /// A small edit beside a bare durable replace, as the vault and the history grow
+    Writes(writes::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -31,5 +34,6 @@ fn main() -> anyhow::Result<()> {
     match Suite::parse_from(args) {
         Suite::Notes(args) => notes::run(&args),
         Suite::Ranking(args) => ranking::run(&args),
+        Suite::Writes(args) => writes::run(&args),
     }
 }

@@ -202,6 +202,21 @@ impl Client {
         self.take(|message| message["id"] == id && message.get("method").is_none())
     }
 
+    /// The result of a call, or `None` if the server dies before it answers.
+    #[track_caller]
+    pub fn call_or_die(&mut self, tool: &str, arguments: Value) -> Option<ToolResult> {
+        let id = self.send_call(tool, arguments);
+        loop {
+            let message: Value = match self.lines.recv_timeout(PATIENCE) {
+                Err(mpsc::RecvTimeoutError::Disconnected) => return None,
+                line => serde_json::from_slice(&line.unwrap()).unwrap(),
+            };
+            if message["id"] == id {
+                return Some(ToolResult::of(&message));
+            }
+        }
+    }
+
     /// Waits for a notification or a request from the server.
     #[track_caller]
     pub fn incoming(&mut self, method: &str) -> Value {

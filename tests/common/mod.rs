@@ -2,11 +2,13 @@
 #![allow(dead_code, unused_imports, reason = "each test crate uses its own part")]
 #![allow(clippy::disallowed_methods, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod changes;
 mod client;
 mod sandbox;
 
 use std::time::{Duration, Instant};
 
+pub use changes::{append, assert_mentions, replace, set_property};
 pub use client::{Client, Era, ToolResult};
 pub use sandbox::{Finished, Sandbox};
 use serde_json::Value;

@@ -1,0 +1,81 @@
+//! Short ways to make changes and to look at the history.
+
+use serde_json::{Value, json};
+
+use super::{Client, Sandbox};
+
+/// The arguments of an `edit_note` that replaces text.
+pub fn replace(note: &str, old: &str, new: &str) -> Value {
+    json!({"note": note, "edits": [{"op": "replace", "oldText": old, "newText": new}]})
+}
+
+pub fn append(note: &str, text: &str) -> Value {
+    json!({"note": note, "edits": [{"op": "append", "text": text}]})
+}
+
+pub fn set_property(note: &str, key: &str, value: Value) -> Value {
+    json!({"note": note, "edits": [{"op": "set_property", "key": key, "value": value}]})
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in: {text}");
+    }
+}
+
+impl Client {
+    /// The id of the change that a call must make.
+    #[track_caller]
+    pub fn change(&mut self, tool: &str, arguments: Value) -> String {
+        let result = self.ok(tool, arguments);
+        result["change"].as_str().unwrap_or_else(|| panic!("no change in {result}")).to_owned()
+    }
+
+    #[track_caller]
+    pub fn undo(&mut self, change: &str) -> String {
+        self.change("undo_change", json!({"change": change}))
+    }
+
+    #[track_caller]
+    pub fn revision(&mut self, note: &str) -> Value {
+        self.ok("read_note", json!({"note": note}))["revision"].take()
+    }
+
+    #[track_caller]
+    pub fn delete(&mut self, note: &str) -> String {
+        let revision = self.revision(note);
+        self.change("delete_note", json!({"note": note, "revision": revision}))
+    }
+}
+
+impl Sandbox {
+    #[track_caller]
+    pub fn text(&self, path: &str) -> String {
+        String::from_utf8(self.read(path)).unwrap()
+    }
+
+    /// The error text of a call that must fail and leave every file as it was.
+    #[track_caller]
+    pub fn refuses(&self, client: &mut Client, tool: &str, arguments: Value) -> String {
+        let before = self.snapshot();
+        let why = client.refused(tool, arguments.clone());
+        assert!(self.snapshot() == before, "{tool} {arguments} failed, yet changed files: {why}");
+        why
+    }
+
+    /// The standard output of a command that must succeed.
+    #[track_caller]
+    pub fn output(&self, args: &[&str]) -> String {
+        let finished = self.run(args);
+        assert_eq!(finished.code, Some(0), "{args:?}: {finished:?}");
+        finished.stdout
+    }
+
+    /// The history, newest first.
+    #[track_caller]
+    pub fn log(&self) -> Vec<Value> {
+        let lines = self.output(&["log", "--json"]);
+        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
