@@ -1,5 +1,7 @@
 //! The lines most like a quotation that was not found, in one pass over the text.
 
+use std::mem::replace;
+
 use crate::clip;
 
 /// How many lines of the quotation are looked for: one for each bit of a byte.
@@ -28,17 +30,21 @@ fn best_start(text: &str, quoted: &str) -> Option<usize> {
     for (bit, (_, probe)) in probes.iter().enumerate() {
         pairs(probe).for_each(|pair| holders[pair] |= 1 << bit);
     }
+    let mut last_seen = vec![usize::MAX; 1 << 16];
     let mut votes = Vec::new();
     for (number, line) in text.lines().map(str::trim).enumerate() {
         votes.push(0.0_f32);
         let mut shared = [0_usize; PROBES];
-        for held in pairs(line).map(|pair| holders[pair]).filter(|&held| held != 0) {
+        let distinct = pairs(line).filter(|&pair| replace(&mut last_seen[pair], number) != number);
+        for held in distinct.map(|pair| holders[pair]).filter(|&held| held != 0) {
             for (bit, count) in shared.iter_mut().enumerate() {
                 *count += usize::from(held >> bit & 1);
             }
         }
         for (&(offset, probe), shared) in probes.iter().zip(shared) {
-            let likeness = shared.min(probe.len()) as f32 / (probe.len() + line.len()) as f32;
+            // Pairs ignore order, so a common start tells apart lines such as numbered ones.
+            let common = probe.bytes().zip(line.bytes()).take_while(|(a, b)| a == b).count();
+            let likeness = (shared + common) as f32 / (probe.len() + line.len()) as f32;
             if let Some(start) = number.checked_sub(offset) {
                 votes[start] += likeness * likeness;
             }

@@ -44,6 +44,8 @@ fn refuses_what_is_not_one_match() {
     assert_eq!(error(&"a".repeat(99), "a"), at(&[1; 10], true));
     assert_eq!(error("", "a"), EditError::NothingAlike);
     let closest = |lines: &str| EditError::NotFound { closest: lines.into() };
+    let rows: String = (1..999).map(|n| format!("row {n:05} of text\n")).collect();
+    assert!(error(&rows, "row 00500 of txt").to_string().contains("are:\n498: row 00498"));
     assert_eq!(error("one\n", "one\ntwo\nthree"), closest("1: one"));
     assert_eq!(error("a\nb\nc\nlet x = 1;\n", "let x = 2;"), closest("2: b\n3: c\n4: let x = 1;"));
 }
@@ -58,7 +60,8 @@ fn encodes_as_the_file_is() {
 
 #[test]
 fn bytes_outside_an_edit_stay() {
-    let encodings: [(&[u8], &[&[u8]], &[u8]); _] = [
+    type Bytes = &'static [u8];
+    let encodings: [(Bytes, &[Bytes], Bytes); _] = [
         (b"", &[b"\xE9", b"\xF0\x9F", b"\xC0"], b"\xE2\x82"),
         (b"\xEF\xBB\xBF", &[b"\xFF", b"\xED\xA0\x80"], b"\xC3"),
         (b"\xFF\xFE", &[b"\0\xD8", b"\0\xDC"], b"!"),
