@@ -189,6 +189,7 @@ fn a_state_works_once_and_only_for_its_change() {
     {
         let mut asked = ask(&mut client);
         asked.params[key] = value;
+        asked.params.as_object_mut().unwrap().retain(|_, value| !value.is_null());
         assert_unchanged(&sandbox, asked.answer(&mut client, "accept"), "unknown");
     }
 

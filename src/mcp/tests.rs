@@ -31,6 +31,9 @@ fn act(toy: &Toy, arguments: Value, call: &Call) -> anyhow::Result<Reply> {
         Some("hold") => until(|| toy.released.load(SeqCst)),
         Some("await_cancel") => until(|| call.cancelled()),
         Some("panic") => panic!("on purpose"),
+        Some("ask") => {
+            call.approve([toy.log.lock().unwrap().len() as u8; 32], || "May I?".into())?
+        }
         Some("fail") => return Err(anyhow::anyhow!("cause").context("step")),
         Some("count") => (1..=150).for_each(|done| {
             call.progress(done, Some(150), "counting");
@@ -283,4 +286,33 @@ fn arguments_are_checked_and_tidied() {
     assert_eq!(client.toy.started.load(SeqCst), 0);
     client.call(2, "read", json!({"how": null, "size": 10.0, "value": null}));
     assert_eq!(client.data(2)["arguments"], json!({"size": 10, "value": null}));
+}
+
+#[test]
+fn a_question_has_no_deadline_and_ends_with_the_input() {
+    let deadline = Duration::from_millis(500);
+    let mut client = Client::start(deadline);
+    let hello = json!({
+        "protocolVersion": "2025-06-18",
+        "capabilities": {"elicitation": {}},
+        "clientInfo": {"name": "test", "version": "0"},
+    });
+    client.write(json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}));
+    client.next();
+    let ask = |client: &mut Client, id: u64| {
+        let params = json!({"name": "change", "arguments": {"how": "ask", "value": id}});
+        client.write(json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}));
+    };
+    ask(&mut client, 1);
+    let question = client.next();
+    assert_eq!(question["params"]["message"], "May I?");
+    thread::sleep(2 * deadline);
+    client.write(json!({"jsonrpc": "2.0", "id": question["id"], "result": {"action": "accept"}}));
+    assert_eq!(client.data(1)["log"], json!([1]));
+
+    ask(&mut client, 2);
+    client.socket.get_ref().shutdown(Shutdown::Write).unwrap();
+    assert_eq!(client.next()["method"], "elicitation/create");
+    assert!(client.error(2).starts_with("Nothing was changed"));
+    client.server.join().unwrap().unwrap();
 }
