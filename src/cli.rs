@@ -20,6 +20,12 @@ pub enum Command {
     Search(SearchArgs),
     /// Show which notes an assistant would see, which are hidden, and by which rule
     Catalogue(CatalogueArgs),
+    /// List the changes that assistants have made, newest first
+    Log(LogArgs),
+    /// Show a change as a diff
+    Show(ShowArgs),
+    /// Undo a change, or settle an interrupted one
+    Undo(UndoArgs),
 }
 
 #[derive(Args)]
@@ -34,10 +40,29 @@ pub struct VaultArgs {
     pub include: Vec<String>,
 }
 
+impl VaultArgs {
+    pub fn options(&self) -> notes::Options {
+        notes::Options {
+            hide: self.hide.clone(),
+            include: self.include.clone(),
+            ..Default::default()
+        }
+    }
+}
+
 #[derive(Args)]
 pub struct NotesArgs {
     #[command(flatten)]
     pub vault: VaultArgs,
+    /// Let the assistant change notes
+    #[arg(long, group = "writing")]
+    pub write: bool,
+    /// Let it change notes only in these folders, relative to DIR
+    #[arg(long, value_name = "FOLDER", group = "writing", num_args = 1..)]
+    pub write_in: Vec<PathBuf>,
+    /// Have the host show you each change for approval
+    #[arg(long, requires = "writing")]
+    pub confirm: bool,
 }
 
 #[derive(Args)]
@@ -79,4 +104,34 @@ pub struct CatalogueArgs {
     /// Print one JSON object a line
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct LogArgs {
+    /// Only changes in this folder
+    pub dir: Option<PathBuf>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    pub json: bool,
+    /// Empty the whole history
+    #[arg(long, conflicts_with_all = ["dir", "json"])]
+    pub clear: bool,
+    /// Do not ask before clearing
+    #[arg(long, requires = "clear")]
+    pub yes: bool,
+}
+
+#[derive(Args)]
+pub struct ShowArgs {
+    /// As `ringfence log` names it
+    pub change: String,
+    /// Print exactly what this file held before the change
+    #[arg(long, value_name = "FILE")]
+    pub old: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct UndoArgs {
+    /// As `ringfence log` names it
+    pub change: String,
 }

@@ -17,6 +17,9 @@ fn main() -> ExitCode {
         Command::Notes(args) => notes_server::run(&args),
         Command::Search(args) => commands::search::run(args),
         Command::Catalogue(args) => commands::catalogue::run(&args),
+        Command::Log(args) => commands::history::log(&args),
+        Command::Show(args) => commands::history::show(&args),
+        Command::Undo(args) => commands::history::undo(&args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -39,6 +39,22 @@ pub fn log(message: impl Display) {
     stderr().write_all(format!("ringfence: {}\n", Plain(&message.to_string())).as_bytes()).ok();
 }
 
+/// Goes on only if the user says yes, now or with `--yes`.
+pub fn confirm(question: &str, already: bool) -> anyhow::Result<()> {
+    if already {
+        return Ok(());
+    }
+    anyhow::ensure!(
+        std::io::stdin().is_terminal(),
+        "nothing was changed: there is no terminal to ask at, so add --yes"
+    );
+    write!(stderr(), "{} [y/N] ", Plain(question))?;
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    anyhow::ensure!(matches!(&*answer.trim().to_lowercase(), "y" | "yes"), "nothing was changed");
+    Ok(())
+}
+
 /// Appears on a terminal's stderr once the work has proved slow, and goes when dropped.
 pub struct ProgressBar {
     label: &'static str,

@@ -3,17 +3,18 @@
 mod reading;
 mod render;
 mod resources;
+mod writing;
 
 use std::sync::Arc;
 
-use notes::{Options, Vault};
+use notes::{Options, Vault, Writable};
 use tokio::sync::broadcast;
 
 use crate::cli::NotesArgs;
 use crate::mcp::{
     self, Call, Contents, ResourceChange, ResourceError, ResourcePage, Template, Tool,
 };
-use crate::terminal::log;
+use crate::terminal::{Plain, log};
 
 pub struct Notes {
     vault: Vault,
@@ -21,14 +22,23 @@ pub struct Notes {
 }
 
 pub fn run(args: &NotesArgs) -> anyhow::Result<()> {
-    let options =
-        Options { hide: args.vault.hide.clone(), include: args.vault.include.clone(), watch: true };
+    let writable = match &args.write_in[..] {
+        [] if args.write => Writable::All,
+        [] => Writable::Nothing,
+        folders => Writable::Folders(folders.to_vec()),
+    };
+    let options = Options { watch: true, writable, confirm: args.confirm, ..args.vault.options() };
     let vault = Vault::open(&args.vault.dir, &options)?;
-    let layers = fence::confine(Some(vault.fence().grants()), vault.cache_dir().as_slice())?;
-    log(format_args!(
-        "serving the notes in {}, read-only; fence: {layers}",
-        vault.root().display()
-    ));
+    let layers = fence::confine(Some(vault.fence().grants()), &vault.own_dirs())?;
+    let access = match vault.writable_folders().join(", ").as_str() {
+        "" => "read-only".to_owned(),
+        "." => "writable".to_owned(),
+        folders => format!("writable in {folders}"),
+    };
+    log(format_args!("serving the notes in {}, {access}; fence: {layers}", vault.root().display()));
+    if let Some(journal) = vault.journal() {
+        crate::commands::history::recover(journal, vault.fence());
+    }
 
     let server = Arc::new(Notes { vault, changes: broadcast::channel(1024).0 });
     let maintained = server.clone();
@@ -48,6 +58,19 @@ impl notes::Caller for Call {
     fn cancelled(&self) -> bool {
         Call::cancelled(self)
     }
+
+    fn approve(&self, digest: [u8; 32], diff: String) -> bool {
+        let question = || {
+            let lines: Vec<_> = diff.lines().map(|line| Plain(line).to_string()).collect();
+            // A host may render Markdown, in which a note's text could hide itself or pose as ours.
+            let fence = "`".repeat(diff.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1);
+            format!(
+                "Allow this change to your notes?\n\n{fence}diff\n{}\n{fence}",
+                lines.join("\n")
+            )
+        };
+        Call::approve(self, digest, question).is_ok()
+    }
 }
 
 impl mcp::Server for Notes {
@@ -59,7 +82,11 @@ impl mcp::Server for Notes {
     }
 
     fn tools(&self) -> Vec<Tool<Self>> {
-        reading::tools()
+        let mut tools = reading::tools();
+        if !self.vault.writable_folders().is_empty() {
+            tools.extend(writing::tools());
+        }
+        tools
     }
 
     fn resource_template(&self) -> Template {

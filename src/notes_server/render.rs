@@ -136,6 +136,13 @@ impl Render for Overview {
             if self.writable.is_empty() { ", read-only" } else { "" }
         )?;
         list(out, "Writable folders", COMMAS, &self.writable, String::clone)?;
+        list(
+            out,
+            "Interrupted changes, which the user can settle with `ringfence undo`",
+            COMMAS,
+            &self.interrupted,
+            |change| change.to_string(),
+        )?;
         list(out, "Folders", COMMAS, &self.folders, |folder| {
             format!("{}/ ({})", folder.path, folder.count)
         })?;

@@ -13,6 +13,12 @@ pub enum Error {
     Outside,
     #[error("it is hidden by {0}")]
     Hidden(Reason),
+    #[error("it is not in a writable folder")]
+    ReadOnly,
+    #[error("it is, or holds, one of the served directories")]
+    HoldsGrant,
+    #[error("that name is taken")]
+    Taken,
     #[error("there is no such file or folder")]
     NotFound,
     #[error("a file stands where a folder is needed")]
@@ -46,6 +52,7 @@ impl From<io::Error> for Error {
         match error.kind() {
             io::ErrorKind::NotFound => Self::NotFound,
             io::ErrorKind::NotADirectory => Self::NotAFolder,
+            io::ErrorKind::AlreadyExists => Self::Taken,
             io::ErrorKind::IsADirectory => Self::IsAFolder,
             _ => Self::Io(error),
         }

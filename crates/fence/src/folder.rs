@@ -73,6 +73,13 @@ impl Folder {
         self.list_noting_hidden(|_, _, _| {})
     }
 
+    /// The entries, or None if some are hidden.
+    pub fn list_whole(&self) -> Result<Option<Vec<Child>>> {
+        let mut is_whole = true;
+        let children = self.list_noting_hidden(|_, _, _| is_whole = false)?;
+        Ok(is_whole.then_some(children))
+    }
+
     pub(crate) fn list_noting_hidden(
         &self,
         mut hidden: impl FnMut(&OsStr, Kind, Reason),
@@ -141,6 +148,10 @@ impl Child {
 
     pub fn meta(&self) -> Result<Meta> {
         self.folder.stat(&self.name)
+    }
+
+    pub fn link_target(&self) -> Result<PathBuf> {
+        Ok(self.folder.0.dir.read_link_contents(&self.name)?)
     }
 
     /// Fails if the entry is not, or is no longer, a real folder.

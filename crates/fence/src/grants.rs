@@ -41,6 +41,16 @@ impl Grant {
         open().map_err(|cause| Error::Directory { path: given.to_owned(), cause })
     }
 
+    /// A grant on a folder that is already inside a fence.
+    pub fn on(folder: &Folder, access: Access) -> Self {
+        let (path, key) = (folder.path().to_owned(), folder.0.key.clone());
+        Self { dir: folder.0.dir.clone(), spelling: path.clone(), path, key, access }
+    }
+
+    pub fn with_access(self, access: Access) -> Self {
+        Self { access, ..self }
+    }
+
     /// Where the directory really is.
     pub fn path(&self) -> &Path {
         &self.path

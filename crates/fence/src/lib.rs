@@ -5,6 +5,7 @@
 //! [`Rules`] to each real name on the way. A [`Folder`] or a [`Place`] is therefore proof that the
 //! rules were met, and there is no other way to a file. [`confine`] puts the kernel behind them.
 
+mod attributes;
 mod error;
 mod folder;
 mod grants;
@@ -16,19 +17,22 @@ mod patterns;
 mod platform;
 mod resolve;
 mod rules;
+mod slot;
 mod threads;
 mod walk;
 
+pub use attributes::Attributes;
 pub use error::Error;
 pub use folder::{Child, Folder};
 pub use grants::{Access, Fence, Grant};
 pub use meta::{Kind, Meta, Stamp};
 pub use names::{expand_home, slashed};
-pub use own::OwnDir;
+pub use own::{OwnDir, real_path};
 pub use patterns::Patterns;
-pub use platform::{Layers, Watcher, confine, read_at};
+pub use platform::{Layers, Watcher, confine, has_writers, read_at};
 pub use resolve::{Follow, Place};
 pub use rules::{Reason, Rules, is_rules_file};
+pub use slot::Slot;
 pub use threads::on_all_cores;
 pub use walk::{Step, Visitor, walk};
 

@@ -49,6 +49,11 @@ impl Meta {
         platform::stamp(&self.0)
     }
 
+    /// Whether its mode lets nobody write to it.
+    pub fn is_read_only(&self) -> bool {
+        self.0.permissions().readonly()
+    }
+
     /// How many names the file has.
     pub fn links(&self) -> u64 {
         platform::links(&self.0)

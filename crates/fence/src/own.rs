@@ -40,6 +40,11 @@ impl OwnDir {
         &self.dir
     }
 
+    /// Makes the changes to the folder's names durable.
+    pub fn flush(&self) -> io::Result<()> {
+        platform::flush_folder(&self.dir)
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -56,11 +61,15 @@ fn bases() -> Result<Bases> {
     Ok(Bases { cache: base.cache_dir().join(NAME), state: state.join(NAME) })
 }
 
+/// Where a path that the user gave really leads, even if the end of it does not exist.
+pub fn real_path(given: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(crate::expand_home(given))?;
+    let real = |top: &Path| Some(dunce::canonicalize(top).ok()?.join(path.strip_prefix(top).ok()?));
+    Ok(crate::names::normalise(&path.ancestors().find_map(real).unwrap_or_else(|| path.clone())))
+}
+
 /// Where they really are, or will be once another server makes them.
 pub(crate) fn locations() -> Vec<PathBuf> {
-    let real = |path: PathBuf| {
-        path.ancestors()
-            .find_map(|top| Some(dunce::canonicalize(top).ok()?.join(path.strip_prefix(top).ok()?)))
-    };
-    bases().into_iter().flat_map(|bases| [bases.cache, bases.state]).filter_map(real).collect()
+    let paths = bases().into_iter().flat_map(|bases| [bases.cache, bases.state]);
+    paths.filter_map(|path| real_path(&path).ok()).collect()
 }

@@ -141,7 +141,7 @@ impl Trail<'_> {
             if child.kind == Kind::Link
                 && (follow == Follow::All || (follow == Follow::Parents && !is_last))
             {
-                self.splice(&folder.0.dir.read_link_contents(&child.name)?)?;
+                self.splice(&child.link_target()?)?;
             } else if is_last {
                 return Ok(Place::Found(child));
             } else {

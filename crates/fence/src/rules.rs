@@ -15,6 +15,8 @@ use crate::{Error, Result, obsidian, own};
 
 const GITIGNORE: &str = ".gitignore";
 const RINGFENCEIGNORE: &str = ".ringfenceignore";
+pub(crate) const SPARE_PREFIX: &str = ".ringfence-";
+pub(crate) const SPARE_SUFFIX: &str = ".tmp";
 const MAX_RULES_BYTES: u64 = 4 << 20;
 const MAX_REMEMBERED_FILES: usize = 4096;
 
@@ -35,7 +37,7 @@ pub enum Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Own => write!(f, "the rule for Ringfence's own history and index"),
+            Self::Own => write!(f, "the rule for Ringfence's own files"),
             Self::Dot => write!(f, "the rule for names that start with a dot"),
             Self::Flag(pattern) => write!(f, "--hide {pattern}"),
             Self::File { file, pattern } => write!(f, "{pattern} in {}", file.display()),
@@ -45,8 +47,7 @@ impl fmt::Display for Reason {
 
 /// What a server hides, besides what it finds in `.ringfenceignore` files.
 pub struct Rules {
-    /// A vault also hides dot-files, and what git and Obsidian leave out.
-    vault: bool,
+    audience: Audience,
     hide: Patterns,
     own: Vec<String>,
     /// Rule files are read on every use, so they are never stale. This saves compiling them again.
@@ -54,6 +55,14 @@ pub struct Rules {
 }
 
 type NameAndContent = (&'static str, Vec<u8>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Audience {
+    /// The user at the terminal, from whom no rule file hides anything.
+    Owner,
+    /// A vault also hides dot-files, and what git and Obsidian leave out.
+    Vault,
+}
 
 enum Compiled {
     Patterns(Patterns),
@@ -76,9 +85,18 @@ struct Layer {
 impl Rules {
     /// The rules of a folder of notes.
     pub fn vault(hide: &[String]) -> Result<Self> {
+        Self::new(Audience::Vault, hide)
+    }
+
+    /// The rules for the user's own commands.
+    pub fn owner() -> Result<Self> {
+        Self::new(Audience::Owner, &[])
+    }
+
+    fn new(audience: Audience, hide: &[String]) -> Result<Self> {
         let hide = Patterns::from_flag("--hide", hide)?;
         let own = own::locations().iter().map(|path| folder_key(path)).collect();
-        Ok(Self { vault: true, hide, own, compiled: Mutex::default() })
+        Ok(Self { audience, hide, own, compiled: Mutex::default() })
     }
 
     pub(crate) fn is_own(&self, key: &str) -> bool {
@@ -94,14 +112,17 @@ impl Rules {
         key_len: usize,
         is_granted: bool,
     ) -> Result<()> {
+        let is_vault = self.audience == Audience::Vault;
+        // A vault's writable folders are grants too, but its rules start at its top alone.
+        let is_granted = is_granted && (!is_vault || scope.0.is_empty());
         let mut push = |file| scope.0.push(Layer { base: path.into(), key_len, file });
         if is_granted {
             push(None);
         }
         let sources = [
-            (RINGFENCEIGNORE, true),
-            (GITIGNORE, self.vault),
-            (obsidian::SETTINGS, self.vault && is_granted),
+            (RINGFENCEIGNORE, self.audience != Audience::Owner),
+            (GITIGNORE, is_vault),
+            (obsidian::SETTINGS, is_vault && is_granted),
         ];
         for (name, _) in sources.into_iter().filter(|(_, applies)| *applies) {
             let unreadable =
@@ -147,10 +168,11 @@ impl Rules {
         path: impl Fn() -> PathBuf,
         is_folder: bool,
     ) -> Option<Reason> {
-        if self.is_own(key) {
+        let name = key.rsplit('/').next().unwrap_or(key);
+        if self.is_own(key) || (name.starts_with(SPARE_PREFIX) && name.ends_with(SPARE_SUFFIX)) {
             return Some(Reason::Own);
         }
-        if self.vault && key.rsplit('/').next().is_some_and(|name| name.starts_with('.')) {
+        if self.audience == Audience::Vault && name.starts_with('.') {
             return Some(Reason::Dot);
         }
         // Of each kind of ignore file the innermost verdict counts, as in git.

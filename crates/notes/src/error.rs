@@ -25,6 +25,45 @@ pub enum Error {
     BadCursor,
     #[error("The call was cancelled.")]
     Cancelled,
+    #[error("{path} is not in a writable folder, so nothing was changed. The writable folders are: {}.", .writable.join(", "))]
+    NotWritable { path: String, writable: Vec<String> },
+    #[error(
+        "The name {0} is taken or reserved, so nothing was changed. Choose another, or use edit_note."
+    )]
+    Taken(String),
+    #[error("\"{name}\" cannot be a note's path: {why}.")]
+    BadName { name: String, why: &'static str },
+    #[error("Nothing was changed: {0}.")]
+    WouldLeaveCatalogue(&'static str),
+    #[error(
+        "{0} has changed since that revision, so nothing was changed. Read it again, and retry with its new revision."
+    )]
+    StaleRevision(String),
+    #[error(
+        "replace_section and replace_body drop text unseen, so they need `revision`. Read the note, and give its revision."
+    )]
+    NeedsRevision,
+    #[error("`edits` must hold from 1 to {} edits.", text::MAX_EDITS)]
+    EditCount,
+    #[error(
+        "\"{0}\" names a section. Give the note alone as `note`, and the section as an edit's `section`."
+    )]
+    SectionInName(String),
+    #[error(
+        "The move would break links in {count} note(s) that are not writable, so nothing was changed: {}. Ask the user to allow writing there.",
+        .some.join(", ")
+    )]
+    LinkedFromReadOnly { count: usize, some: Vec<String> },
+    #[error("Nothing was changed: this change needs the user's approval.")]
+    Unapproved,
+    #[error("--write-in {folder} must be a visible folder in the vault, but {cause}")]
+    BadWritableFolder { folder: String, cause: fence::Error },
+    #[error("Nothing was changed: {0}.")]
+    Relink(crate::relink::RelinkError),
+    #[error(transparent)]
+    Edit(#[from] crate::edits::EditError),
+    #[error(transparent)]
+    Journal(#[from] journal::Error),
     #[error(transparent)]
     Section(#[from] SectionError),
     #[error(transparent)]

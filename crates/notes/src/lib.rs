@@ -2,9 +2,11 @@
 //!
 //! [`Vault`] is the way in. `source` reads notes through the fence, `catalogue` remembers them,
 //! `vault` keeps the two in step, and `answers` holds one file for each kind of question.
+//! `changes` holds one for each kind of change, built on the pure `edits` and `relink`.
 
 mod answers;
 mod catalogue;
+mod changes;
 pub mod edits;
 mod error;
 pub mod filter;
@@ -17,6 +19,7 @@ mod vault;
 
 pub use answers::*;
 pub use catalogue::Change;
+pub use changes::*;
 pub use error::{Error, Result};
 pub use source::MAX_NOTE_BYTES;
-pub use vault::{Caller, Options, Vault};
+pub use vault::{Caller, Options, Vault, Writable};

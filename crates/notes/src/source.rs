@@ -19,6 +19,8 @@ pub(crate) struct Source {
 
 /// A note as it is on disk now.
 pub(crate) struct Loaded {
+    pub file: Child,
+    pub bytes: Vec<u8>,
     pub text: String,
     pub revision: Revision,
     pub stamp: Stamp,
@@ -103,8 +105,9 @@ pub(crate) fn load(child: &Child) -> Outcome {
         }
         Err(error) => return Outcome::Unreadable(error.to_string()),
     };
-    let decoded = text::decode(&bytes);
-    if markdown::is_private(&decoded.text) {
+    let text::Decoded { text, malformed } = text::decode(&bytes);
+    let text = text::with_line_feeds(text);
+    if markdown::is_private(&text) {
         return Outcome::Private(meta.stamp());
     }
     if text::is_binary(&bytes) {
@@ -113,8 +116,10 @@ pub(crate) fn load(child: &Child) -> Outcome {
     Outcome::Note(Loaded {
         revision: Revision::of(&bytes),
         stamp: meta.stamp(),
-        malformed: decoded.malformed,
-        text: decoded.text.into_owned(),
+        malformed,
+        text: text.into_owned(),
+        file: child.clone(),
+        bytes,
     })
 }
 
@@ -122,5 +127,5 @@ fn private_by_its_head(child: &Child) -> Option<Stamp> {
     let (file, meta) = child.open_file().ok()?;
     let mut head = Vec::new();
     file.take(HEAD_BYTES).read_to_end(&mut head).ok()?;
-    markdown::is_private(&text::decode(&head).text).then(|| meta.stamp())
+    markdown::is_private(&text::with_line_feeds(text::decode(&head).text)).then(|| meta.stamp())
 }

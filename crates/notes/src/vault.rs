@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use fence::{Access, Fence, Folder, Follow, Grant, OwnDir, Patterns, Rules, Watcher};
 use jiff::tz::TimeZone;
+use journal::Journal;
 
 use crate::catalogue::{Cache, Catalogue, Change, Entry, Ingest, Note, scan};
 use crate::source::{Loaded, Outcome, Source};
@@ -30,12 +31,28 @@ pub struct Options {
     pub include: Vec<String>,
     /// Whether to listen for file events. A single answer does not need them.
     pub watch: bool,
+    pub writable: Writable,
+    /// Whether each change needs [`Caller::approve`].
+    pub confirm: bool,
+}
+
+#[derive(Default)]
+pub enum Writable {
+    #[default]
+    Nothing,
+    All,
+    /// Relative to the vault.
+    Folders(Vec<PathBuf>),
 }
 
 /// The one who waits for an answer.
 pub trait Caller: Sync {
     fn progress(&self, _done: u64, _total: u64) {}
     fn cancelled(&self) -> bool {
+        false
+    }
+    /// Whether the user has approved the change with this digest, which `diff` shows.
+    fn approve(&self, _digest: [u8; 32], _diff: String) -> bool {
         false
     }
 }
@@ -51,6 +68,8 @@ pub(crate) enum Need {
 pub struct Vault {
     pub(crate) source: Source,
     pub(crate) zone: TimeZone,
+    pub(crate) confirm: bool,
+    journal: Option<Journal>,
     cache: Option<Cache>,
     watcher: Option<Watcher>,
     catalogue: RwLock<Catalogue>,
@@ -94,14 +113,20 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Vault {
     /// Takes the handles and reads the top rules. It starts no thread, so confinement can follow.
     pub fn open(dir: &Path, options: &Options) -> Result<Self> {
-        let grant = Grant::open_ambient(dir, Access::Read)?;
-        let root = grant.path().to_owned();
-        let fence = Fence::new(vec![grant], Rules::vault(&options.hide)?)?;
+        let fence = open_fence(dir, options)?;
+        let root = fence.grants()[0].path().to_owned();
+        let journal = match options.writable {
+            // A reading server only reports the changes that others left unfinished.
+            Writable::Nothing => options.watch.then(Journal::open).and_then(Result::ok),
+            _ => Some(Journal::open()?),
+        };
         let include = Patterns::from_flag("--include", &options.include)?;
         Ok(Self {
             cache: Cache::open(&format!("{root:?} {:?} {:?}", options.hide, options.include)),
             source: Source { fence, root, include },
             zone: TimeZone::system(),
+            confirm: options.confirm,
+            journal,
             watcher: options.watch.then(Watcher::default),
             catalogue: RwLock::default(),
             tracking: Mutex::new(Some(Tracking::default())),
@@ -121,8 +146,17 @@ impl Vault {
         &self.source.root
     }
 
-    pub fn cache_dir(&self) -> Option<&OwnDir> {
-        self.cache.as_ref().map(|cache| &cache.own)
+    pub fn journal(&self) -> Option<&Journal> {
+        self.journal.as_ref()
+    }
+
+    /// What confinement must leave open besides the grants.
+    pub fn own_dirs(&self) -> Vec<&OwnDir> {
+        self.cache
+            .iter()
+            .map(|cache| &cache.own)
+            .chain(self.journal().map(Journal::folder))
+            .collect()
     }
 
     /// Builds the index, then keeps it current between calls and tells `listener` what changed.
@@ -200,9 +234,14 @@ impl Vault {
             _ => None,
         };
         if loaded.as_ref().is_none_or(|loaded| loaded.revision != note.revision) {
-            lock(&self.suspects).push(self.root().join(&*note.path));
+            self.suspect([self.root().join(&*note.path)]);
         }
         Ok(loaded)
+    }
+
+    /// Has the next answer look at these paths, whatever the events say.
+    pub(crate) fn suspect(&self, paths: impl IntoIterator<Item = PathBuf>) {
+        lock(&self.suspects).extend(paths);
     }
 
     fn catalogue(&self) -> RwLockReadGuard<'_, Catalogue> {
@@ -353,6 +392,29 @@ impl Vault {
             listener(&changes);
         }
     }
+}
+
+/// The vault is the first grant.
+fn open_fence(dir: &Path, options: &Options) -> Result<Fence> {
+    let access =
+        if matches!(options.writable, Writable::All) { Access::Write } else { Access::Read };
+    let fence = Fence::new(vec![Grant::open_ambient(dir, access)?], Rules::vault(&options.hide)?)?;
+    let Writable::Folders(folders) = &options.writable else { return Ok(fence) };
+    let mut grants = fence.grants().to_vec();
+    for folder in folders {
+        let found = fence
+            .resolve(&fence::expand_home(folder), Follow::All)
+            .and_then(|place| place.folder());
+        let found = found.map_err(|cause| Error::BadWritableFolder {
+            folder: folder.display().to_string(),
+            cause,
+        })?;
+        match found.path() == grants[0].path() {
+            true => grants[0] = grants[0].clone().with_access(Access::Write),
+            false => grants.push(Grant::on(&found, Access::Write)),
+        }
+    }
+    Ok(Fence::new(grants, Rules::vault(&options.hide)?)?)
 }
 
 fn with_sizes<'a>(

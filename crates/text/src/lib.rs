@@ -17,3 +17,6 @@ pub use encode::{encode_like, encode_tail};
 pub use forms::{clip, fold};
 pub use lines::Lines;
 pub use replace::EditError;
+
+/// The most edits in one call. Each takes time in proportion to the file.
+pub const MAX_EDITS: usize = 1_000;

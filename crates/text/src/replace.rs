@@ -13,6 +13,9 @@ use crate::{Document, Lines};
 /// How many matches an error names.
 const MAX_LISTED: usize = 10;
 
+const MAX_MATCHES: usize = 1_000_000;
+const MAX_INSERTED_BYTES: usize = 64 << 20;
+
 type Splices = Vec<(Range<usize>, String)>;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -31,6 +34,8 @@ pub enum EditError {
     NotFound { closest: String },
     #[error("oldText was not found, and no line is like it. Read the text again and quote it.")]
     NothingAlike,
+    #[error("replaceAll would make over a million replacements or insert over 64 MiB. Quote more text.")]
+    TooMany,
 }
 
 impl Document {
@@ -71,7 +76,7 @@ fn without_crlf(text: &str) -> Cow<'_, str> {
 }
 
 fn exact(text: &str, old: &str, new: &str, all: bool) -> Result<(usize, Splices), EditError> {
-    let starts = find(text, old, all.then_some(old.len()))?;
+    let starts = find(text, old, all.then_some(old.len()), new)?;
     let pattern = smallest_splices(old, new);
     let splices = starts.iter().flat_map(|start| moved(&pattern, *start)).collect();
     Ok((starts.len(), splices))
@@ -89,7 +94,7 @@ fn loose(text: &str, old: &str, new: &str, all: bool) -> Result<(usize, Splices)
     }
     // A match starts at the line end before it, so it is on the line of the same number, and
     // neighbouring matches share that line end.
-    let starts = find(&haystack, &needle, all.then_some(needle.len() - 1))?;
+    let starts = find(&haystack, &needle, all.then_some(needle.len() - 1), new)?;
     if starts.is_empty() {
         return Ok((0, Vec::new()));
     }
@@ -108,12 +113,14 @@ fn loose(text: &str, old: &str, new: &str, all: bool) -> Result<(usize, Splices)
 }
 
 /// With a `step`, every match that is so far from the one before. Without, the only match.
-fn find(text: &str, needle: &str, step: Option<usize>) -> Result<Vec<usize>, EditError> {
+fn find(text: &str, needle: &str, step: Option<usize>, new: &str) -> Result<Vec<usize>, EditError> {
     let finder = Finder::new(needle);
     let from = |at: usize| Some(at + finder.find(text.as_bytes().get(at..)?)?);
     let starts = std::iter::successors(from(0), |at| from(at + step.unwrap_or(1)));
     if step.is_some() {
-        return Ok(starts.collect());
+        let most = MAX_MATCHES.min(MAX_INSERTED_BYTES / new.len().max(1));
+        let starts: Vec<_> = starts.take(most + 1).collect();
+        return if starts.len() > most { Err(EditError::TooMany) } else { Ok(starts) };
     }
     let starts: Vec<_> = starts.take(MAX_LISTED + 1).collect();
     if starts.len() < 2 {

@@ -9,6 +9,10 @@ pub fn confine(_: Option<&[Grant]>, _: &[&OwnDir]) -> Result<Layers> {
     Ok(Layers::default())
 }
 
+pub fn has_writers(_: &std::fs::File) -> bool {
+    false
+}
+
 #[derive(Default)]
 pub struct Watcher(());
 

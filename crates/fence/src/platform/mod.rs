@@ -15,12 +15,12 @@ pub use windows::*;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]
-pub use linux::{Watcher, confine};
+pub use linux::{Watcher, confine, has_writers};
 
 #[cfg(not(target_os = "linux"))]
 mod elsewhere;
 #[cfg(not(target_os = "linux"))]
-pub use elsewhere::{Watcher, confine};
+pub use elsewhere::{Watcher, confine, has_writers};
 
 /// The kernel layers that [`confine`] achieved.
 #[derive(Clone, Copy, Debug, Default)]

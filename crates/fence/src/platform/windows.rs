@@ -1,12 +1,16 @@
 //! Windows.
 
+use std::ffi::OsStr;
+use std::fs::{File, FileTimes};
 use std::io;
+use std::os::windows::fs::FileTimesExt;
 use std::path::Path;
+use std::time::SystemTime;
 
-use cap_std::fs::{Dir, Metadata, MetadataExt};
+use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions};
 
-use crate::Stamp;
 use crate::names::folder_key;
+use crate::{Attributes, Stamp};
 
 pub(crate) fn stamp(meta: &Metadata) -> Stamp {
     // File times count 100 ns steps from 1601.
@@ -39,4 +43,40 @@ pub(crate) fn same_path(a: &Path, b: &Path) -> bool {
 /// Folders in the user's profile inherit its private access list.
 pub(crate) fn create_private_dirs(path: &Path) -> io::Result<()> {
     std::fs::DirBuilder::new().recursive(true).create(path)
+}
+
+pub(crate) fn set_creation_mode(_: &mut OpenOptions, _: u32) {}
+
+pub(crate) fn create_link(dir: &Dir, target: &Path, name: &OsStr) -> io::Result<()> {
+    cap_fs_ext::DirExt::symlink(dir, target, name)
+}
+
+pub(crate) fn rename_if_vacant(_: &Dir, _: &OsStr, _: &Dir, _: &OsStr) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(crate) fn exchange(_: &Dir, _: &OsStr, _: &Dir, _: &OsStr) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(crate) fn open_folder_as_file(dir: &Dir) -> io::Result<File> {
+    Ok(dir.try_clone()?.into_std_file())
+}
+
+/// NTFS journals names itself, and a folder cannot be flushed.
+pub(crate) fn flush_folder(_: &Dir) -> io::Result<()> {
+    Ok(())
+}
+
+/// A new file takes its access list from its folder.
+pub(crate) fn attributes(_: &File, _: &std::fs::Metadata) -> io::Result<Attributes> {
+    Ok(Attributes::default())
+}
+
+pub(crate) fn set_attributes(_: &File, _: &Attributes) -> bool {
+    true
+}
+
+pub(crate) fn creation_time(created: Option<SystemTime>) -> FileTimes {
+    created.into_iter().fold(FileTimes::new(), FileTimes::set_created)
 }

@@ -40,6 +40,18 @@ impl Vault {
         Ok((note, self.reread(note)?.ok_or_else(missing)?, section))
     }
 
+    /// For a change, where overlooking a section in the name would do harm.
+    pub(crate) fn open_whole_note<'c>(
+        &self,
+        catalogue: &'c Catalogue,
+        name: &str,
+    ) -> Result<(&'c Arc<Note>, Loaded)> {
+        match self.open_note(catalogue, name)? {
+            (note, loaded, None) => Ok((note, loaded)),
+            _ => Err(Error::SectionInName(brief(name))),
+        }
+    }
+
     fn lookup<'c>(&self, catalogue: &'c Catalogue, name: &str) -> Result<Option<&'c Arc<Note>>> {
         let is_known = |path: &&str| {
             matches!(catalogue.get(path), Some(Entry::Note(..) | Entry::Unreadable(_)))

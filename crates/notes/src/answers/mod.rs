@@ -6,12 +6,12 @@ mod find;
 mod listing;
 pub(crate) mod lookup;
 mod overview;
-mod page;
+pub(crate) mod page;
 mod read;
 
 pub use audit::{Audited, Standing};
 pub use describe::{DescribeRequest, Description};
 pub use find::{FindRequest, Found, Hit};
 pub use listing::Listed;
-pub use overview::Overview;
+pub use overview::{Overview, Unreadable};
 pub use read::{Excerpt, ReadRequest};

@@ -23,6 +23,8 @@ pub struct Overview {
     /// These are still read and found.
     pub broken_frontmatter: Vec<BrokenFrontmatter>,
     pub writable: Vec<String>,
+    /// Changes that a crash cut short, and that this server may not settle.
+    pub interrupted: Vec<journal::ChangeId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
 }
@@ -83,7 +85,14 @@ impl Tally {
 
 impl Vault {
     pub fn overview(&self, cursor: Option<&str>, caller: &dyn Caller) -> Result<Overview> {
-        self.answer(Need::Catalogue, caller, |catalogue| survey(catalogue, cursor))
+        let survey = self.answer(Need::Catalogue, caller, |catalogue| survey(catalogue, cursor))?;
+        // A damaged history stops changes, but need not stop reading.
+        let interrupted = self.journal().and_then(|journal| journal.interrupted(self.fence()).ok());
+        Ok(Overview {
+            writable: self.writable_folders(),
+            interrupted: interrupted.unwrap_or_default(),
+            ..survey
+        })
     }
 }
 

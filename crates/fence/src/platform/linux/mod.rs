@@ -3,8 +3,10 @@
 mod files;
 mod syscalls;
 mod watch;
+mod writers;
 
 pub use watch::Watcher;
+pub use writers::has_writers;
 
 use std::os::fd::AsFd;
 use std::sync::LazyLock;

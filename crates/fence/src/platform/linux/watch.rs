@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -29,6 +29,10 @@ const LOCAL: &[u32] = &[
     0x4d44,
     0x2011_bab0,
 ];
+
+pub(super) fn is_local(handle: impl AsFd) -> bool {
+    rustix::fs::fstatfs(handle).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
+}
 
 pub struct Watcher {
     /// None when the user's inotify instances are used up.
@@ -56,8 +60,7 @@ impl Watcher {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .insert(id, folder.path().to_owned());
-        rustix::fs::fstatfs(&folder.0.dir)
-            .is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
+        is_local(&folder.0.dir)
     }
 
     /// The paths touched since the last call, hidden ones too, or None if events were lost.

@@ -1,0 +1,228 @@
+//! From a plan to a change that has landed, or to no change at all.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use fence::{Access, Fence, OwnDir};
+
+use crate::apply::{Applier, can_rename, checkpoint, holds, place};
+use crate::error::At;
+use crate::locks::{self, Marker, Turn};
+use crate::plan::Source;
+use crate::store::{self, Store};
+use crate::{Change, ChangeId, Content, Error, Plan, Result, State, Step};
+
+/// How often a change is planned again because the files moved under it.
+const ATTEMPTS: usize = 5;
+
+/// The user's history. All of the user's servers share it.
+pub struct Journal {
+    pub(crate) own: OwnDir,
+    /// Opened at first use, so that a start does not pay for it.
+    store: Mutex<Option<Store>>,
+}
+
+#[derive(Default, serde::Serialize)]
+pub struct Committed {
+    /// None if there was nothing to do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<ChangeId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
+}
+
+impl Journal {
+    /// Call it before confinement, and grant [`Journal::folder`].
+    pub fn open() -> Result<Self> {
+        Ok(Self { own: OwnDir::state("history").map_err(Error::history)?, store: Mutex::default() })
+    }
+
+    pub fn folder(&self) -> &OwnDir {
+        &self.own
+    }
+
+    pub(crate) fn with_store<T>(&self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
+        let mut slot = self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        match &mut *slot {
+            Some(store) => work(store),
+            None => {
+                // SQLite does not wait for others while it sets up a new database.
+                let opening = locks::lock(&self.own, "open.lock")?;
+                let store = slot.insert(Store::open(&self.own.path().join(store::FILE))?);
+                drop(opening);
+                work(store)
+            }
+        }
+    }
+
+    pub fn content(&self, content: &Content) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.with_store(|store| store.copy(content, &mut bytes))?.map_err(Error::history)?;
+        Ok(bytes)
+    }
+
+    pub fn change(&self, id: &str) -> Result<Change> {
+        let parsed = id.parse()?;
+        let found = self.with_store(|store| store.change(parsed))?;
+        found
+            .map(|change| self.with_true_state(change))
+            .ok_or_else(|| Error::NoSuchChange(parsed.to_string()))
+    }
+
+    /// Visits the changes, newest first, while `visit` returns true.
+    pub fn each(&self, mut visit: impl FnMut(Change) -> bool) -> Result<()> {
+        self.with_store(|store| store.each(|change| visit(self.with_true_state(change))))
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        self.with_store(Store::clear)
+    }
+
+    pub(crate) fn with_true_state(&self, mut change: Change) -> Change {
+        if change.state == State::Pending && !Marker::is_held(&self.own, change.id) {
+            change.state = State::Interrupted;
+        }
+        change
+    }
+
+    /// Lands what `plan` returns, whole or not at all. If the files turn out to differ from what
+    /// was planned for, `plan` is called again, this time with the other servers kept waiting.
+    pub fn commit<T, E: From<Error>>(
+        &self,
+        fence: &Fence,
+        tool: &str,
+        mut plan: impl FnMut() -> Result<(Plan, T), E>,
+    ) -> Result<(Committed, T), E> {
+        // A change that cannot be settled must not stop unrelated ones; `log` shows it.
+        self.settle_interrupted(fence).ok();
+        let mut turn = Turn::default();
+        let mut attempts = 1..ATTEMPTS;
+        loop {
+            let (plan, outcome) = plan()?;
+            if plan.steps.is_empty() {
+                return Ok((Committed::default(), outcome));
+            }
+            turn.cover(&self.own, plan.steps.iter().flat_map(Step::paths))?;
+            match check(fence, &plan.steps).and_then(|()| self.land(fence, tool, plan)) {
+                Err(Error::Conflict(_)) if attempts.next().is_some() => {}
+                landed => return Ok((landed?, outcome)),
+            }
+        }
+    }
+
+    fn land(
+        &self,
+        fence: &Fence,
+        tool: &str,
+        Plan { steps, sources, .. }: Plan,
+    ) -> Result<Committed> {
+        let id = loop {
+            let id = ChangeId(fastrand::u32(..));
+            if self.with_store(|store| store.change(id))?.is_none() {
+                break id;
+            }
+        };
+        let (time, roots) = (jiff::Timestamp::now(), roots(fence, &steps));
+        let mut change = Change {
+            id,
+            time,
+            tool: tool.into(),
+            state: State::Pending,
+            roots,
+            steps,
+            rescued: Vec::new(),
+        };
+        let supply = |content: &Content| match sources.get(content) {
+            Some(Source::Memory(bytes)) => {
+                Ok((Box::new(&bytes[..]) as Box<dyn Read>, Path::new("")))
+            }
+            Some(Source::File(path)) => {
+                let (file, _) =
+                    place(fence, path)?.child().and_then(|child| child.open_file()).at(path)?;
+                Ok((Box::new(file) as Box<dyn Read>, path.as_path()))
+            }
+            None => Err(Error::history("the old content is no longer in it")),
+        };
+
+        let _marker = Marker::set(&self.own, id)?;
+        // One step is whole or absent by itself. Several need the next start to notice them.
+        let marked =
+            if change.steps.len() > 1 { self.own.flush().map_err(Error::history) } else { Ok(()) };
+        checkpoint();
+        marked
+            .and_then(|()| self.with_store(|store| store.record(&change, &supply)))
+            .inspect_err(|_| Marker::clear(&self.own, id))?;
+        checkpoint();
+
+        let mut applier = Applier::new(self, fence, id);
+        for number in 0..change.steps.len() {
+            if let Err(cause) = applier.apply(number, &mut change.steps[number]) {
+                return Err(self.abandon(applier, &change, number, cause));
+            }
+        }
+        // The change has landed. If that cannot be noted now, recovery will find it so.
+        if self.with_store(|store| store.finish(&change, State::Done)).is_ok() {
+            checkpoint();
+            Marker::clear(&self.own, id);
+        }
+        Ok(Committed { change: Some(id), notices: applier.notices })
+    }
+
+    /// Rolls back after a step has failed, and returns what to tell the caller.
+    fn abandon(&self, mut applier: Applier, change: &Change, failed: usize, cause: Error) -> Error {
+        // After a conflict, what is at the path is another program's, even if it looks like ours.
+        let touched =
+            if matches!(cause, Error::Conflict(_) | Error::InUse(_)) { failed } else { failed + 1 };
+        let rolled_back = applier
+            .sweep(failed, &change.steps[failed])
+            .and_then(|()| applier.roll_back(&change.steps[..touched]));
+        if rolled_back.is_err() {
+            return Error::Stuck { change: change.id, cause: cause.into() };
+        }
+        let noted = self.with_store(|store| match applier.has_rescued {
+            true => store.finish(change, State::Failed),
+            false => store.forget(change.id),
+        });
+        if noted.is_ok() {
+            Marker::clear(&self.own, change.id);
+        }
+        match cause {
+            Error::Conflict(path) | Error::InUse(path) if applier.has_rescued => {
+                Error::Rescued { path, change: change.id }
+            }
+            cause => cause,
+        }
+    }
+}
+
+/// Finds most conflicts before anything is recorded or touched.
+fn check(fence: &Fence, steps: &[Step]) -> Result<()> {
+    let mut planned = HashSet::new();
+    for step in steps {
+        let is_first = step.paths().all(|path| !planned.contains(path));
+        let is_ready = match step {
+            Step::Put { path, before, .. } if is_first => holds(fence, path, before)?,
+            Step::Rename { from, to, .. } if is_first => can_rename(fence, from, to)?,
+            _ => true,
+        };
+        if let Some(path) = step.paths().last().filter(|_| !is_ready) {
+            return Err(Error::Conflict(path.to_owned()));
+        }
+        planned.extend(step.paths());
+    }
+    Ok(())
+}
+
+fn roots(fence: &Fence, steps: &[Step]) -> Vec<PathBuf> {
+    let writable = fence
+        .grants()
+        .iter()
+        .filter(|grant| grant.access() == Access::Write)
+        .map(|grant| grant.path());
+    writable
+        .filter(|root| steps.iter().flat_map(Step::paths).any(|path| path.starts_with(root)))
+        .map(Path::to_owned)
+        .collect()
+}

@@ -1,0 +1,94 @@
+//! Why a change was not made.
+
+use std::path::{Path, PathBuf};
+
+use crate::{ChangeId, MAX_CHANGE_BYTES};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Cannot change {}: {cause}. Nothing was changed.", .path.display())]
+    At { path: PathBuf, cause: fence::Error },
+    #[error("{} is read-only (by its file mode). Nothing was changed.", .0.display())]
+    ReadOnlyFile(PathBuf),
+    #[error("Another program changed {} at the same moment. Nothing was changed: read it again, then retry.", .0.display())]
+    Conflict(PathBuf),
+    #[error(
+        "Another program saved {} at the same moment, and this change was not made. That program's \
+         versions are kept in the history (`ringfence show {change}`). Read the file again, then retry.",
+        .path.display()
+    )]
+    Rescued { path: PathBuf, change: ChangeId },
+    #[error(
+        "Another program has {} open for writing, and what it writes next would be lost. Nothing \
+         was changed; retry when it has closed the file.",
+        .0.display()
+    )]
+    InUse(PathBuf),
+    #[error(
+        "Another Ringfence server is still changing these files. Nothing was changed; retry shortly."
+    )]
+    Busy,
+    #[error(
+        "The change needs over {} MiB in the history, so it could not be undone. Nothing was changed; work on less at a time.",
+        MAX_CHANGE_BYTES >> 20
+    )]
+    TooLarge,
+    #[error(
+        "The change failed part-way ({cause}) and could not be rolled back yet. Remove the cause, then run `ringfence undo {change}`."
+    )]
+    Stuck { change: ChangeId, cause: Box<Error> },
+    /// Also the answer for a change that lies outside what the caller may write.
+    #[error(
+        "There is no change \"{0}\" that can be undone here. Give the `change` of an earlier result."
+    )]
+    NoSuchChange(String),
+    #[error("Change {0} did not land, so there is nothing to undo.")]
+    NotLanded(ChangeId),
+    #[error(
+        "{} has changed since {change}, so nothing was undone. Undo the later changes first; `ringfence show {change}` prints the old content.",
+        .path.display()
+    )]
+    ChangedSince { path: PathBuf, change: ChangeId },
+    #[error("The history has format {0}, which only a newer Ringfence can open. Upgrade it.")]
+    NewerFormat(u32),
+    #[error(
+        "The history cannot be used ({0}), and no change is made without it. Check the free space and the folder that `ringfence log` names."
+    )]
+    History(Box<dyn std::error::Error + Send + Sync>),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    /// The path that the message names, for a caller that spells paths in its own way.
+    pub fn path_mut(&mut self) -> Option<&mut PathBuf> {
+        match self {
+            Self::At { path, .. }
+            | Self::Rescued { path, .. }
+            | Self::ChangedSince { path, .. } => Some(path),
+            Self::ReadOnlyFile(path) | Self::Conflict(path) | Self::InUse(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn history(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::History(cause.into())
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::history(error)
+    }
+}
+
+/// Names the path that a failure is about.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<fence::Error>> At<T> for Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::At { path: path.to_owned(), cause: cause.into() })
+    }
+}

@@ -1,0 +1,24 @@
+//! The one write path. A change is planned, recorded, applied, and can be recovered or undone.
+//!
+//! A [`Plan`] lists steps, each with the state before and after it, and touches nothing.
+//! [`Journal::commit`] locks the paths, makes the steps and all their content durable in the
+//! history, and only then applies them. Every step checks what it displaces, so rolling back,
+//! recovering and undoing can never bury an edit made by someone else.
+
+mod apply;
+mod commit;
+mod describe;
+mod error;
+mod locks;
+mod plan;
+mod recover;
+mod step;
+mod store;
+mod undo;
+
+pub use commit::{Committed, Journal};
+pub use describe::shorten_diff;
+pub use error::{Error, Result};
+pub use plan::Plan;
+pub use step::{Change, ChangeId, Content, Node, State, Step};
+pub use store::MAX_CHANGE_BYTES;

@@ -1,0 +1,92 @@
+//! Taking turns among servers. The system releases these locks when their process ends.
+
+use std::collections::BTreeSet;
+use std::fs::{File, TryLockError};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use fence::OwnDir;
+
+use crate::{ChangeId, Error, Result};
+
+/// Paths share this many lock files, which keeps the descriptors of a large change few.
+const STRIPES: u8 = 64;
+const PATIENCE: Duration = Duration::from_secs(30);
+const MARKER_SUFFIX: &str = ".pending";
+
+/// The locks on a set of paths.
+#[derive(Default)]
+pub(crate) struct Turn {
+    stripes: BTreeSet<u8>,
+    files: Vec<File>,
+}
+
+impl Turn {
+    /// Adds paths. All the locks are taken again in one order, so two servers cannot deadlock.
+    pub fn cover<'a>(&mut self, own: &OwnDir, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+        let stripe = |path: &Path| {
+            blake3::hash(text::fold(&path.to_string_lossy()).as_bytes()).as_bytes()[0] % STRIPES
+        };
+        let held = self.stripes.len();
+        self.stripes.extend(paths.map(stripe));
+        if self.stripes.len() > held {
+            self.files.clear();
+            for stripe in &self.stripes {
+                self.files.push(lock(own, &format!("{stripe}.lock"))?);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn lock(own: &OwnDir, name: &str) -> Result<File> {
+    let file = own
+        .dir()
+        .open(name)
+        .or_else(|_| own.dir().create(name))
+        .map_err(Error::history)?
+        .into_std();
+    let start = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(Error::history(error)),
+            Err(TryLockError::WouldBlock) if start.elapsed() > PATIENCE => return Err(Error::Busy),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_micros(200)),
+        }
+    }
+}
+
+/// A locked file that stands for a change under way. One that is there and unlocked was left by a
+/// crash, so a starting server can see without opening the history that it has nothing to recover.
+pub(crate) struct Marker {
+    _lock: File,
+}
+
+impl Marker {
+    fn name(change: ChangeId) -> String {
+        format!("{change}{MARKER_SUFFIX}")
+    }
+
+    pub fn set(own: &OwnDir, change: ChangeId) -> Result<Self> {
+        lock(own, &Self::name(change)).map(|_lock| Self { _lock })
+    }
+
+    pub fn is_held(own: &OwnDir, change: ChangeId) -> bool {
+        own.dir()
+            .open(Self::name(change))
+            .is_ok_and(|file| file.into_std().try_lock_shared().is_err())
+    }
+
+    pub fn abandoned(own: &OwnDir) -> Vec<ChangeId> {
+        let names =
+            own.dir().entries().into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let changes =
+            names.filter_map(|name| name.to_str()?.strip_suffix(MARKER_SUFFIX)?.parse().ok());
+        changes.filter(|change| !Self::is_held(own, *change)).collect()
+    }
+
+    pub fn clear(own: &OwnDir, change: ChangeId) {
+        own.dir().remove_file(Self::name(change)).ok();
+    }
+}

@@ -1,0 +1,114 @@
+//! Settling a change whose server ended part-way.
+
+use fence::{Fence, Follow};
+
+use crate::apply::{Applier, can_rename, holds, place};
+use crate::locks::{Marker, Turn};
+use crate::{Change, ChangeId, Error, Journal, Result, State, Step};
+
+impl Journal {
+    /// Settles the interrupted changes that lie wholly inside what the fence may write, and
+    /// returns how each ended.
+    pub fn recover(&self, fence: &Fence) -> Result<Vec<(ChangeId, State)>> {
+        let abandoned = Marker::abandoned(&self.own);
+        if abandoned.is_empty() {
+            return Ok(Vec::new());
+        }
+        let settled = self.settle_interrupted(fence)?;
+        let pending = self.with_store(|store| store.pending())?;
+        for id in abandoned.into_iter().filter(|id| pending.iter().all(|change| change.id != *id)) {
+            Marker::clear(&self.own, id);
+        }
+        Ok(settled)
+    }
+
+    /// The interrupted changes that touch something which the fence shows.
+    pub fn interrupted(&self, fence: &Fence) -> Result<Vec<ChangeId>> {
+        if Marker::abandoned(&self.own).is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_shown = |change: &Change| {
+            change.steps.iter().flat_map(Step::paths).any(|path| place(fence, path).is_ok())
+        };
+        Ok(self.all_interrupted()?.filter(is_shown).map(|change| change.id).collect())
+    }
+
+    fn all_interrupted(&self) -> Result<impl Iterator<Item = Change>> {
+        let pending = self.with_store(|store| store.pending())?.into_iter();
+        Ok(pending
+            .map(|change| self.with_true_state(change))
+            .filter(|change| change.state == State::Interrupted))
+    }
+
+    pub(crate) fn settle_interrupted(&self, fence: &Fence) -> Result<Vec<(ChangeId, State)>> {
+        let ours = self.all_interrupted()?.filter(|change| is_within(fence, change));
+        let settled: Vec<_> =
+            ours.map(|change| Ok((change.id, self.settle(fence, &change)?))).collect();
+        settled.into_iter().collect()
+    }
+
+    /// Completes the record of a change that had landed, or rolls back one that had not.
+    pub fn settle(&self, fence: &Fence, change: &Change) -> Result<State> {
+        let mut turn = Turn::default();
+        turn.cover(&self.own, change.steps.iter().flat_map(Step::paths))?;
+        // Another server may have got here first.
+        match self.with_store(|store| store.change(change.id))?.map(|change| change.state) {
+            Some(State::Pending) => {}
+            other => return Ok(other.unwrap_or(State::Failed)),
+        }
+        let mut applier = Applier::new(self, fence, change.id);
+        let mut has_landed = true;
+        for (number, step) in change.steps.iter().enumerate() {
+            applier.sweep(number, step)?;
+            has_landed &= !is_still_to_do(fence, step)?;
+        }
+        if !has_landed {
+            applier.roll_back(&change.steps)?;
+        }
+        let state = if has_landed { State::Done } else { State::Failed };
+        self.with_store(|store| store.finish(change, state))?;
+        Marker::clear(&self.own, change.id);
+        Ok(state)
+    }
+}
+
+pub(crate) fn is_within(fence: &Fence, change: &Change) -> bool {
+    let is_writable = |path| {
+        fence.resolve(path, Follow::Nothing).and_then(|place| place.check_writable()).is_ok()
+    };
+    change.steps.iter().flat_map(Step::paths).all(is_writable)
+}
+
+fn is_still_to_do(fence: &Fence, step: &Step) -> Result<bool> {
+    match step {
+        Step::Put { path, before, .. } => holds(fence, path, before),
+        Step::Rename { from, to, .. } => can_rename(fence, from, to),
+        Step::Append { path, at, .. } => Ok(place(fence, path)?
+            .child()
+            .and_then(|file| file.meta())
+            .is_ok_and(|meta| meta.size() == *at)),
+    }
+}
+
+impl Applier<'_> {
+    /// Reverses each step whose result is still in place. A later edit is left as it is.
+    pub(crate) fn roll_back(&mut self, steps: &[Step]) -> Result<()> {
+        for (number, step) in steps.iter().enumerate().rev() {
+            let mut reverse = match step.clone() {
+                Step::Put { path, before, after } => {
+                    Step::Put { path, before: after, after: before }
+                }
+                Step::Rename { from, to, content } => Step::Rename { from: to, to: from, content },
+                Step::Append { .. } => continue,
+            };
+            if is_still_to_do(self.fence, &reverse)? {
+                let reversed = self.apply(number, &mut reverse);
+                self.sweep(number, &reverse)?;
+                reversed.or_else(|error| {
+                    if matches!(error, Error::Conflict(_)) { Ok(()) } else { Err(error) }
+                })?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,148 @@
+//! Planning the reverse of a change. An undo is a change like any other.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+use fence::{Child, Fence, Place};
+
+use crate::apply::{can_rename, holds, place};
+use crate::error::At;
+use crate::plan::{Source, fingerprint, writable_file};
+use crate::recover::is_within;
+use crate::{Change, Content, Error, Node, Plan, Result, State, Step};
+
+impl Plan {
+    /// Refuses if a file is no longer as the change left it.
+    pub fn undo(fence: &Fence, change: &Change) -> Result<Self> {
+        if !is_within(fence, change) {
+            return Err(Error::NoSuchChange(change.id.to_string()));
+        }
+        match change.state {
+            State::Done => {}
+            State::Pending => return Err(Error::Busy),
+            State::Failed | State::Interrupted => return Err(Error::NotLanded(change.id)),
+        }
+        let mut undoing = Undoing {
+            fence,
+            change,
+            plan: Self::default(),
+            gone: HashSet::new(),
+            renamed: HashMap::new(),
+        };
+        change.steps.iter().rev().try_for_each(|step| undoing.reverse(step))?;
+        Ok(undoing.plan)
+    }
+}
+
+struct Undoing<'a> {
+    fence: &'a Fence,
+    change: &'a Change,
+    plan: Plan,
+    /// The paths that the steps so far will have emptied.
+    gone: HashSet<&'a Path>,
+    /// Where an entry is now, by the path that it will have had by then.
+    renamed: HashMap<&'a Path, &'a Path>,
+}
+
+impl<'a> Undoing<'a> {
+    fn require(&self, is_unchanged: bool, path: &Path) -> Result<()> {
+        if is_unchanged {
+            Ok(())
+        } else {
+            Err(Error::ChangedSince { path: path.to_owned(), change: self.change.id })
+        }
+    }
+
+    fn existing(&self, path: &Path) -> Result<Child> {
+        let found = place(self.fence, path)?;
+        self.require(matches!(found, Place::Found(_)), path)?;
+        found.child().cloned().at(path)
+    }
+
+    fn reverse(&mut self, step: &'a Step) -> Result<()> {
+        match step {
+            Step::Put { path, before, after } => self.put_back(path, before, after),
+            Step::Append { path, at, added } => self.cut_back(path, *at, added),
+            Step::Rename { from, to, content } => {
+                let moved = self.existing(to)?;
+                self.require(can_rename(self.fence, to, from)?, from)?;
+                let rewritten =
+                    self.plan.steps.iter().any(|step| step.paths().any(|path| path == to));
+                if let Some(content) = content.as_ref().filter(|_| !rewritten) {
+                    self.require(holds(self.fence, to, &Node::file(content.clone()))?, to)?;
+                }
+                self.plan.rename(&moved, &place(self.fence, from)?)?;
+                self.gone.insert(to);
+                self.renamed.insert(from, to);
+                Ok(())
+            }
+        }
+    }
+
+    fn put_back(&mut self, path: &'a Path, before: &Node, after: &Node) -> Result<()> {
+        let now = self.renamed.get(path).copied().unwrap_or(path);
+        let is_unchanged = holds(self.fence, now, after)?;
+        let found = match (before, after) {
+            (Node::Folder { .. }, _) if holds(self.fence, path, before)? => return Ok(()),
+            (_, Node::Absent) => {
+                self.require(is_unchanged, now)?;
+                self.plan.prepare(&place(self.fence, path)?)?;
+                if let Node::Folder { attributes } = before {
+                    self.plan.make_folder(path.to_owned(), attributes.clone());
+                    return Ok(());
+                }
+                Node::Absent
+            }
+            // A folder that was made for this change stays if it has found other uses.
+            (_, Node::Folder { .. }) if !is_unchanged || !self.will_be_empty(path)? => {
+                return Ok(());
+            }
+            (Node::Absent, _) => {
+                self.require(is_unchanged, now)?;
+                self.gone.insert(path);
+                self.plan.observe(&self.existing(now)?)?
+            }
+            _ => {
+                self.require(is_unchanged, now)?;
+                writable_file(&self.existing(now)?)?;
+                after.clone()
+            }
+        };
+        self.plan.steps.push(Step::Put {
+            path: path.to_owned(),
+            before: found,
+            after: before.clone(),
+        });
+        Ok(())
+    }
+
+    fn will_be_empty(&self, path: &Path) -> Result<bool> {
+        let listed =
+            self.existing(path)?.open_folder().and_then(|folder| folder.list_whole()).at(path)?;
+        Ok(listed.is_some_and(|children| {
+            children.iter().all(|child| self.gone.contains(&*child.path()))
+        }))
+    }
+
+    fn cut_back(&mut self, path: &Path, at: u64, added: &Content) -> Result<()> {
+        let child = self.existing(path)?;
+        writable_file(&child)?;
+        let whole = fingerprint(&child)?;
+        let (mut file, _) = child.open_file().at(path)?;
+        let head = Content::read((&file).take(at)).at(path)?;
+        let tail = file
+            .seek(SeekFrom::Start(at))
+            .and_then(|_| Content::read(file.take(added.len + 1)))
+            .at(path)?;
+        self.require(tail == *added && whole.len == at + added.len, path)?;
+        let [before, after] =
+            [whole, head].map(|content| self.plan.keep(content, Source::File(path.to_owned())));
+        self.plan.steps.push(Step::Put {
+            path: path.to_owned(),
+            before: Node::file(before?),
+            after: Node::file(after?),
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,41 @@
+//! Deleting a note. Its content stays in the history.
+
+use std::sync::Arc;
+
+use journal::Content;
+use serde::{Deserialize, Serialize};
+
+use super::{Changed, MAX_LISTED, check_revision};
+use crate::{Caller, Result, Vault};
+
+#[derive(Deserialize)]
+pub struct DeleteRequest {
+    pub note: String,
+    pub revision: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Deleted {
+    pub path: Arc<str>,
+    /// The first of the notes that linked to it.
+    pub broken_in: Vec<Arc<str>>,
+    pub total_broken_in: usize,
+}
+
+impl Vault {
+    pub fn delete(&self, request: &DeleteRequest, caller: &dyn Caller) -> Result<Changed<Deleted>> {
+        self.change("delete_note", false, caller, |catalogue, plan| {
+            let (note, loaded) = self.open_whole_note(catalogue, &request.note)?;
+            check_revision(&note.path, &loaded, &request.revision)?;
+            plan.remove(&loaded.file, Some(&Content::of(&loaded.bytes)))?;
+            let mut broken_in: Vec<_> =
+                catalogue.links_to(&note.path).map(|(from, _)| from.path.clone()).collect();
+            broken_in.dedup();
+            broken_in.retain(|path| *path != note.path);
+            let total_broken_in = broken_in.len();
+            broken_in.truncate(MAX_LISTED);
+            Ok(Deleted { path: note.path.clone(), broken_in, total_broken_in })
+        })
+    }
+}
