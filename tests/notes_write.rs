@@ -114,7 +114,7 @@ fn bad_input_is_explained_and_changes_nothing() {
     let edit = |edit| json!({"note": "a", "edits": [{"op": "append", "text": "fine"}, edit]});
     check("edit_note", replace("a", "todo", "x"), &["1", "2", "replaceAll"]);
     check("edit_note", replace("a", "the quick brwn fox", "x"), &["the quick brown fox"]);
-    check("edit_note", replace("a", &note.repeat(3), "x"), &["todo"]);
+    check("edit_note", replace("a", &note.repeat(3), "x"), &["closest", "7: the quick"]);
     check("edit_note", replace("a", "", "x"), &["oldText"]);
     check("edit_note", replace("absent", "a", "b"), &["absent"]);
     check(
