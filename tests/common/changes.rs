@@ -17,6 +17,21 @@ pub fn set_property(note: &str, key: &str, value: Value) -> Value {
     json!({"note": note, "edits": [{"op": "set_property", "key": key, "value": value}]})
 }
 
+/// The arguments of an `edit_file` with one edit.
+pub fn edit(path: &str, old: &str, new: &str) -> Value {
+    json!({"path": path, "edits": [{"oldText": old, "newText": new}]})
+}
+
+/// The arguments of a `write_file` or an `append_file`.
+pub fn put(path: &str, content: &str) -> Value {
+    json!({"path": path, "content": content})
+}
+
+/// The arguments of a `move_file` or a `copy_file`.
+pub fn transfer(source: &str, destination: &str) -> Value {
+    json!({"source": source, "destination": destination})
+}
+
 #[track_caller]
 pub fn assert_mentions(text: &str, parts: &[&str]) {
     for part in parts {
@@ -25,6 +40,12 @@ pub fn assert_mentions(text: &str, parts: &[&str]) {
 }
 
 impl Client {
+    /// What `read_text_file` must give.
+    #[track_caller]
+    pub fn file_text(&mut self, path: &str) -> String {
+        self.ok("read_text_file", json!({"path": path}))["content"].as_str().unwrap().to_owned()
+    }
+
     /// The id of the change that a call must make.
     #[track_caller]
     pub fn change(&mut self, tool: &str, arguments: Value) -> String {

@@ -8,7 +8,7 @@ mod sandbox;
 
 use std::time::{Duration, Instant};
 
-pub use changes::{append, assert_mentions, replace, set_property};
+pub use changes::{append, assert_mentions, edit, put, replace, set_property, transfer};
 pub use client::{Client, Era, ToolResult};
 pub use sandbox::{Finished, Sandbox};
 use serde_json::Value;

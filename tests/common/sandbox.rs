@@ -171,7 +171,17 @@ impl Sandbox {
         Client::connect(self.command(&[&["notes", "vault"], flags].concat()), era)
     }
 
-    fn command_for(&self, binary: &Path, args: &[&str]) -> Command {
+    /// A modern client of `ringfence files vault FLAGS...`.
+    pub fn files(&self, flags: &[&str]) -> Client {
+        self.files_in(Era::Modern, flags)
+    }
+
+    pub fn files_in(&self, era: Era, flags: &[&str]) -> Client {
+        Client::connect(self.command(&[&["files", "vault"], flags].concat()), era)
+    }
+
+    /// Any program, in the same folder and environment as the binary.
+    pub fn command_for(&self, binary: &Path, args: &[&str]) -> Command {
         let mut command = Command::new(binary);
         command.args(args).current_dir(&self.root).env_clear().env("HOME", &self.home);
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
