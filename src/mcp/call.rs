@@ -5,17 +5,20 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use fence::Fence;
 use rmcp::model::{ProgressNotificationParam, ProgressToken};
 use rmcp::{RoleServer, service::RequestContext};
 use tokio::sync::{mpsc, oneshot};
 
 use super::approval::{Digest, Question, Unapproved};
+use super::roots::{Boundary, InForce, NoDirectories};
 use super::{Effect, relay::Jobs};
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A running call's line to its client.
 pub struct Call {
+    fence: InForce,
     approved: Mutex<Option<Digest>>,
     question: Mutex<Option<Question>>,
     cancelled: AtomicBool,
@@ -30,6 +33,11 @@ struct Progress {
 }
 
 impl Call {
+    /// The fence that was in force when this call began to run.
+    pub fn fence(&self) -> Result<&Fence, NoDirectories> {
+        self.fence.as_ref().map_err(|why| *why)
+    }
+
     /// Tells a client that asked how far the work is. A new `done` also restarts the deadline.
     pub fn progress(&self, done: u64, total: Option<u64>, message: &str) {
         let now = Instant::now();
@@ -112,14 +120,23 @@ impl Scheduler {
     pub async fn run<T: Send + 'static>(
         &self,
         effect: Effect,
+        boundary: Option<&Boundary>,
         context: &RequestContext<RoleServer>,
         work: impl FnOnce(&Call) -> T + Send + 'static,
     ) -> Result<T, Stopped> {
-        let turn = context.ct.run_until_cancelled(self.turn.lock()).await;
-        let _turn = (effect != Effect::Reads).then_some(turn.ok_or(Stopped::Cancelled)?);
+        let enter = async {
+            match boundary {
+                Some(boundary) => boundary.enter(&self.turn).await,
+                None => (self.turn.lock().await, Err(NoDirectories::NotGiven)),
+            }
+        };
+        let (turn, fence) =
+            context.ct.run_until_cancelled(enter).await.ok_or(Stopped::Cancelled)?;
+        let _turn = (effect != Effect::Reads).then_some(turn);
 
         let (reporter, mut reports) = mpsc::channel(1);
         let call = Arc::new(Call {
+            fence,
             approved: Mutex::default(),
             question: Mutex::default(),
             cancelled: AtomicBool::new(false),

@@ -6,22 +6,23 @@ use std::time::Instant;
 
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
-    CompletionInfo, ErrorData, Implementation, ListResourceTemplatesResult, ListResourcesResult,
-    ListToolsResult, MetaObject, PaginatedRequestParams, ReadResourceRequestParams,
-    ReadResourceResponse, ReadResourceResult, ResourceContents, ResourceTemplate,
-    ServerCapabilities, ServerConfig, SubscribeRequestParams, SubscriptionFilter,
-    UnsubscribeRequestParams,
+    CompletionInfo, ErrorData, Implementation, InitializeRequestParams, InitializeResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, MetaObject,
+    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+    ResourceContents, ResourceTemplate, ServerCapabilities, ServerConfig, SubscribeRequestParams,
+    SubscriptionFilter, UnsubscribeRequestParams,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{Peer, RoleServer, ServerHandler};
 use serde_json::json;
-use tokio::{sync::broadcast::Receiver, task::JoinSet};
+use tokio::sync::{broadcast::Receiver, watch};
+use tokio::task::JoinSet;
 
 use super::approval::{self, Approvals, Denied};
 use super::call::{Scheduler, lock};
 use super::subscriptions::{self, Subscribed};
 use super::{Call, Contents, Effect, ResourceChange, ResourceError, Server, Tool};
-use super::{fields::shorten, tool::failure};
+use super::{fields::shorten, roots::Boundary, tool::failure, transport::Need};
 
 const NAME: &str = "ringfence";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -43,6 +44,31 @@ impl<S: Server> Endpoint<S> {
         let tools = server.tools().into_iter().map(Arc::new).collect();
         Arc::new(Self { server, tools, scheduler, approvals: Approvals::new() })
     }
+}
+
+/// One connection.
+pub struct Handler<S> {
+    endpoint: Arc<Endpoint<S>>,
+    boundary: Option<Arc<Boundary>>,
+    /// What this connection needs of its transport.
+    pub need: watch::Sender<Need>,
+    subscribed: Arc<Subscribed>,
+    /// Holds the one task that notifies a legacy client, which ends with the connection.
+    notifier: Mutex<JoinSet<Result<(), rmcp::ServiceError>>>,
+    /// Receivers made before a listen stream is acknowledged, so that it misses no change.
+    listeners: Mutex<VecDeque<Receiver<ResourceChange>>>,
+}
+
+impl<S: Server> Handler<S> {
+    pub fn new(endpoint: Arc<Endpoint<S>>) -> Self {
+        let (subscribed, notifier, listeners) = Default::default();
+        let need = watch::Sender::new(Need::Nothing);
+        let boundary = endpoint
+            .server
+            .boundary()
+            .map(|(fence, mode)| Boundary::new(fence, mode, need.clone()));
+        Self { endpoint, boundary, need, subscribed, notifier, listeners }
+    }
 
     /// Runs a tool until it has a result, or a question that a modern client must take away.
     async fn call(
@@ -51,22 +77,28 @@ impl<S: Server> Endpoint<S> {
         request: CallToolRequestParams,
         context: &Context,
     ) -> Result<CallToolResponse, Denied> {
-        let mut approved = self.approvals.redeem(&request, Instant::now())?;
+        let mut approved = self.endpoint.approvals.redeem(&request, Instant::now())?;
         let mut arguments = request.arguments.unwrap_or_default();
         let asks_here = !is_modern(context) && approval::can_ask(context);
         loop {
             let given = if asks_here { arguments.clone() } else { std::mem::take(&mut arguments) };
-            let (server, running) = (Arc::clone(&self.server), Arc::clone(tool));
+            let (server, running) = (Arc::clone(&self.endpoint.server), Arc::clone(tool));
             let work =
                 move |call: &Call| call.carrying(approved, || running.call(&server, given, call));
-            match self.scheduler.run(tool.effect, context, work).await {
+            match self
+                .endpoint
+                .scheduler
+                .run(tool.effect, self.boundary.as_deref(), context, work)
+                .await
+            {
                 Ok(Ok(result)) => return Ok(result.into()),
                 Err(stopped) => return Ok(failure(stopped.to_string()).into()),
                 Ok(Err(question)) if asks_here => {
-                    approved = Some(self.approvals.ask(question, context).await?);
+                    approved = Some(self.endpoint.approvals.ask(question, context).await?);
                 }
                 Ok(Err(question)) if approval::can_ask(context) => {
-                    let mut asking = self.approvals.issue(tool.name, question, Instant::now())?;
+                    let mut asking =
+                        self.endpoint.approvals.issue(tool.name, question, Instant::now())?;
                     asking.meta = signature(context);
                     return Ok(asking.into());
                 }
@@ -81,8 +113,13 @@ impl<S: Server> Endpoint<S> {
         context: &Context,
         work: impl FnOnce(&S, &Call) -> Result<T, ResourceError> + Send + 'static,
     ) -> Result<T, ErrorData> {
-        let server = Arc::clone(&self.server);
-        let result = self.scheduler.run(Effect::Reads, context, move |call| work(&server, call));
+        let server = Arc::clone(&self.endpoint.server);
+        let result = self.endpoint.scheduler.run(
+            Effect::Reads,
+            self.boundary.as_deref(),
+            context,
+            move |call| work(&server, call),
+        );
         match result.await {
             Ok(Ok(value)) => Ok(value),
             Ok(Err(ResourceError::NotFound(why))) => Err(ErrorData::resource_not_found(why, None)),
@@ -90,23 +127,6 @@ impl<S: Server> Endpoint<S> {
             Ok(Err(ResourceError::Failed(why))) => Err(ErrorData::internal_error(why, None)),
             Err(stopped) => Err(ErrorData::internal_error(stopped.to_string(), None)),
         }
-    }
-}
-
-/// One connection.
-pub struct Handler<S> {
-    endpoint: Arc<Endpoint<S>>,
-    subscribed: Arc<Subscribed>,
-    /// Holds the one task that notifies a legacy client, which ends with the connection.
-    notifier: Mutex<JoinSet<Result<(), rmcp::ServiceError>>>,
-    /// Receivers made before a listen stream is acknowledged, so that it misses no change.
-    listeners: Mutex<VecDeque<Receiver<ResourceChange>>>,
-}
-
-impl<S: Server> Handler<S> {
-    pub fn new(endpoint: Arc<Endpoint<S>>) -> Self {
-        let (subscribed, notifier, listeners) = Default::default();
-        Self { endpoint, subscribed, notifier, listeners }
     }
 
     /// Says whether the server reports changes.
@@ -145,14 +165,27 @@ fn refuse_cursor(page: Page) -> Result<(), ErrorData> {
 impl<S: Server> ServerHandler for Handler<S> {
     fn get_info(&self) -> ServerConfig {
         let server = &self.endpoint.server;
-        let mut capabilities =
-            ServerCapabilities::builder().enable_completions().enable_tools().build();
+        let mut capabilities = ServerCapabilities::builder().enable_tools().build();
+        capabilities.completions = server.completes().then(Default::default);
         let resources = capabilities.resources.insert(Default::default());
         resources.subscribe = server.changes().map(|_| true);
         resources.list_changed = resources.subscribe;
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new(NAME, VERSION))
             .with_instructions(server.instructions())
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult, ErrorData> {
+        let result = self.negotiate_initialize(&request)?;
+        if let Some(boundary) = &self.boundary {
+            boundary.on_initialize(request.capabilities.roots.is_some());
+        }
+        context.peer.set_peer_info(request);
+        Ok(result)
     }
 
     async fn list_tools(&self, page: Page, context: Context) -> Result<ListToolsResult, ErrorData> {
@@ -173,7 +206,7 @@ impl<S: Server> ServerHandler for Handler<S> {
             return Err(ErrorData::invalid_params(why, None));
         };
         let meta = signature(&context);
-        Ok(match self.endpoint.call(tool, request, &context).await {
+        Ok(match self.call(tool, request, &context).await {
             Ok(CallToolResponse::Complete(result)) => result.with_meta(meta).into(),
             Ok(question) => question,
             Err(why) => failure(format!("Nothing was changed: {why}")).with_meta(meta).into(),
@@ -201,7 +234,7 @@ impl<S: Server> ServerHandler for Handler<S> {
     ) -> Result<ListResourcesResult, ErrorData> {
         let cursor = page.and_then(|page| page.cursor);
         let list = move |server: &S, call: &Call| server.list_resources(cursor.as_deref(), call);
-        let page = self.endpoint.read(&context, list).await?;
+        let page = self.read(&context, list).await?;
         let resources = page.resources.into_iter().map(|ours| {
             let mut resource = model::Resource::new(ours.uri, ours.name);
             resource.title = ours.title;
@@ -220,7 +253,7 @@ impl<S: Server> ServerHandler for Handler<S> {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let uri = request.uri.clone();
         let read = move |server: &S, call: &Call| server.read_resource(&request.uri, call);
-        let contents = match self.endpoint.read(&context, read).await {
+        let contents = match self.read(&context, read).await {
             Ok(Contents::Text { mime_type, text }) => {
                 ResourceContents::text(text, uri).with_mime_type(mime_type)
             }
@@ -239,6 +272,9 @@ impl<S: Server> ServerHandler for Handler<S> {
         request: CompleteRequestParams,
         context: Context,
     ) -> Result<CompleteResult, ErrorData> {
+        if !self.endpoint.server.completes() {
+            return Err(ErrorData::method_not_found::<model::CompleteRequestMethod>());
+        }
         let template = self.endpoint.server.resource_template().uri_template;
         if request.r#ref.as_resource_uri() != Some(template) {
             let why = format!("Only the resource template {template} has completions.");
@@ -246,7 +282,7 @@ impl<S: Server> ServerHandler for Handler<S> {
         }
         let complete =
             move |server: &S, call: &Call| server.complete(&request.argument.value, call);
-        let mut values = self.endpoint.read(&context, complete).await?;
+        let mut values = self.read(&context, complete).await?;
         let more = values.len() > MAX_COMPLETIONS;
         values.truncate(MAX_COMPLETIONS);
         let completion = CompletionInfo::with_pagination(values, None, more)
@@ -258,7 +294,14 @@ impl<S: Server> ServerHandler for Handler<S> {
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         if context.peer.peer_info().is_some() {
-            self.start_notifier(context.peer);
+            self.start_notifier(context.peer.clone());
+        }
+        self.on_roots_list_changed(context).await;
+    }
+
+    async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
+        if let Some(boundary) = &self.boundary {
+            boundary.refresh(&context.peer).await;
         }
     }
 

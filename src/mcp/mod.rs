@@ -1,7 +1,8 @@
 //! The MCP layer: it turns a [`Server`] of plain blocking functions into an endpoint for both eras.
 //!
 //! A request passes through `stdio`, `transport`, `lines` and `wire` to rmcp, which calls `handler`.
-//! `call` gives it its turn and its deadline, and `relay` gives it a thread. `approval` asks the user.
+//! `call` gives it its turn and its deadline, and `relay` gives it a thread. `approval` asks the user,
+//! and `roots` asks the client which directories are in force.
 
 mod approval;
 mod call;
@@ -9,6 +10,7 @@ mod fields;
 mod handler;
 mod lines;
 mod relay;
+mod roots;
 mod server;
 mod stdio;
 mod subscriptions;

@@ -1,5 +1,6 @@
 //! What a server offers to the MCP layer.
 
+use fence::{Fence, RootsMode};
 use tokio::sync::broadcast;
 
 use super::{Call, Tool};
@@ -11,6 +12,11 @@ pub trait Server: Send + Sync + Sized + 'static {
     /// Called once, at the start.
     fn tools(&self) -> Vec<Tool<Self>>;
 
+    /// The command line's directories and what roots do to them, if calls use [`Call::fence`].
+    fn boundary(&self) -> Option<(Fence, RootsMode)> {
+        None
+    }
+
     fn resource_template(&self) -> Template;
 
     fn list_resources(
@@ -21,11 +27,20 @@ pub trait Server: Send + Sync + Sized + 'static {
 
     fn read_resource(&self, uri: &str, call: &Call) -> Result<Contents, ResourceError>;
 
+    /// Whether to offer completions. A server that keeps no track of its resources has none.
+    fn completes(&self) -> bool {
+        self.changes().is_some()
+    }
+
     /// Values for the template's variable, best first. The client gets the first hundred.
-    fn complete(&self, typed: &str, call: &Call) -> Result<Vec<String>, ResourceError>;
+    fn complete(&self, _typed: &str, _: &Call) -> Result<Vec<String>, ResourceError> {
+        Ok(Vec::new())
+    }
 
     /// A new receiver of changes, or `None` from a server that does not report them.
-    fn changes(&self) -> Option<broadcast::Receiver<ResourceChange>>;
+    fn changes(&self) -> Option<broadcast::Receiver<ResourceChange>> {
+        None
+    }
 }
 
 pub struct Template {

@@ -87,8 +87,8 @@ impl Server for Toy {
         Ok((0..150).map(|n| n.to_string()).collect())
     }
 
-    fn changes(&self) -> Option<broadcast::Receiver<ResourceChange>> {
-        None
+    fn completes(&self) -> bool {
+        true
     }
 }
 

@@ -99,7 +99,11 @@ pub struct Reply(CallToolResult);
 impl Reply {
     /// Each of the two must be complete alone, since hosts show one or the other.
     pub fn new(text: String, structured: Value) -> Self {
-        let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+        Self::of_blocks(vec![ContentBlock::text(text)], structured)
+    }
+
+    pub fn of_blocks(blocks: Vec<ContentBlock>, structured: Value) -> Self {
+        let mut result = CallToolResult::success(blocks);
         result.structured_content = Some(structured);
         Self(result)
     }

@@ -8,16 +8,31 @@ use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, ErrorData, GetMeta, JsonRpcMessage, RequestId,
     ServerJsonRpcMessage, ServerNotification,
 };
-use rmcp::{RoleServer, ServerHandler, ServiceExt, transport::Transport};
+use rmcp::{RoleServer, ServiceExt, transport::Transport};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{mpsc, watch};
 
-use super::lines::Lines;
+use super::lines::{Line, Lines};
 use super::wire::{self, Refusal};
+use super::{Server, handler::Handler, roots::NoDirectories};
 
 /// Input waits while either is reached, which bounds what a client that never reads can pile up.
 const MAX_OPEN_REQUESTS: usize = 64;
 const MAX_UNWRITTEN_BYTES: usize = 16 << 20;
+
+/// While input must be read, a request beyond either of these is refused.
+const MAX_WAITING_REQUESTS: usize = 1024;
+const MAX_WAITING_BYTES: usize = 64 << 20;
+
+/// What a handler needs of its transport.
+#[derive(Clone, Copy)]
+pub enum Need {
+    Nothing,
+    /// The open requests wait for a message that may lie behind any number of others.
+    Input,
+    /// Answer what is open, and end with this error.
+    Close(NoDirectories),
+}
 
 /// What the connection still owes its client.
 #[derive(Default)]
@@ -29,14 +44,21 @@ struct Owed {
 
 /// Returns when input has ended and all is answered, or when the client has gone.
 pub async fn serve(
-    handler: impl ServerHandler,
+    handler: Handler<impl Server>,
     input: impl AsyncRead + Send + Unpin + 'static,
     output: impl AsyncWrite + Unpin,
 ) -> anyhow::Result<()> {
     let (owed, mut settled) = watch::channel(Owed::default());
     let (outbox, lines) = mpsc::unbounded_channel();
-    let connection =
-        Connection { input: Lines::new(input), outbox, owed: owed.clone(), asked: HashSet::new() };
+    let need = handler.need.subscribe();
+    let connection = Connection {
+        input: Lines::new(input),
+        outbox,
+        owed: owed.clone(),
+        asked: HashSet::new(),
+        need: need.clone(),
+        excess_bytes: 0,
+    };
     let service = async {
         handler.serve(connection).await?.waiting().await?;
         anyhow::Ok(())
@@ -51,6 +73,9 @@ pub async fn serve(
         result = write(lines, output, &owed) => result,
         result = settled => result,
     };
+    if let Need::Close(why) = *need.borrow() {
+        return Err(why.into());
+    }
     match result {
         Err(e) if matches!(e.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => Ok(()),
         result => result.context("the connection to the client failed"),
@@ -77,6 +102,9 @@ struct Connection<R> {
     owed: watch::Sender<Owed>,
     /// The server's unanswered requests. rmcp hangs up on a stray response before the handshake.
     asked: HashSet<RequestId>,
+    need: watch::Receiver<Need>,
+    /// The size of the requests let in since `MAX_OPEN_REQUESTS` was reached.
+    excess_bytes: usize,
 }
 
 impl<R> Connection<R> {
@@ -94,9 +122,18 @@ impl<R> Connection<R> {
     }
 
     /// Keeps the account of open requests, and says whether rmcp should see `message`.
-    fn admit(&mut self, message: &ClientJsonRpcMessage) -> Result<bool, Refusal> {
+    fn admit(&mut self, message: &ClientJsonRpcMessage, bytes: usize) -> Result<bool, Refusal> {
         match message {
             JsonRpcMessage::Request(request) => {
+                let open = self.owed.borrow().open.len();
+                let excess = if open < MAX_OPEN_REQUESTS { 0 } else { self.excess_bytes + bytes };
+                if open >= MAX_WAITING_REQUESTS || excess > MAX_WAITING_BYTES {
+                    let why =
+                        "Too many calls wait for the client's roots. List them, then try again.";
+                    let error = ErrorData::internal_error(why, None);
+                    return Err(wire::refusal(error, Some(request.id.clone())));
+                }
+                self.excess_bytes = excess;
                 let mut fresh = false;
                 self.owed.send_if_modified(|owed| {
                     fresh = owed.open.insert(request.id.clone());
@@ -160,12 +197,16 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Connection<R> {
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         // The end of input is never passed on: rmcp would give slow calls only five seconds.
-        let may_read = |owed: &Owed| {
-            owed.input_end.is_none()
-                && owed.open.len() < MAX_OPEN_REQUESTS
-                && owed.unwritten < MAX_UNWRITTEN_BYTES
-        };
         loop {
+            let need = *self.need.borrow_and_update();
+            if matches!(need, Need::Close(_)) {
+                self.owed.send_if_modified(|owed| owed.input_end.replace(Ok(())).is_none());
+            }
+            let may_read = |owed: &Owed| {
+                owed.input_end.is_none()
+                    && (owed.open.len() < MAX_OPEN_REQUESTS || matches!(need, Need::Input))
+                    && owed.unwritten < MAX_UNWRITTEN_BYTES
+            };
             // No answer can come any more, and a call that waited for one would keep us running.
             if self.owed.borrow().input_end.is_some()
                 && let Some(id) = self.asked.extract_if(|_| true).next()
@@ -173,16 +214,25 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Connection<R> {
                 let error = ErrorData::internal_error("The client closed its output.", None);
                 return Some(JsonRpcMessage::error(error, Some(id)));
             }
-            self.owed.subscribe().wait_for(may_read).await.ok()?;
-            let line = match self.input.next().await {
+            let next = async {
+                let _ = self.owed.subscribe().wait_for(may_read).await;
+                self.input.next().await
+            };
+            let next = tokio::select! {
+                biased;
+                Ok(()) = self.need.changed() => continue,
+                next = next => next,
+            };
+            let line = match next {
                 Ok(Some(line)) => line,
                 end => {
                     self.owed.send_modify(|owed| owed.input_end = Some(end.map(drop)));
                     continue;
                 }
             };
+            let bytes = if let Line::Whole(line) = &line { line.len() } else { 0 };
             let admitted = wire::decode(line).and_then(|message| match message {
-                Some(message) => Ok(self.admit(&message)?.then_some(message)),
+                Some(message) => Ok(self.admit(&message, bytes)?.then_some(message)),
                 None => Ok(None),
             });
             match admitted {
