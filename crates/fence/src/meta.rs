@@ -1,8 +1,10 @@
 //! What is known of an entry without reading it.
 
+use std::time::SystemTime;
+
 use cap_std::fs::FileType;
 
-use crate::platform;
+use crate::{Error, Place, Result, platform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -54,8 +56,32 @@ impl Meta {
         self.0.permissions().readonly()
     }
 
+    /// The nine permission bits. Windows has only the read-only flag to make them from.
+    pub fn permissions(&self) -> u32 {
+        #[cfg(unix)]
+        return cap_std::fs::MetadataExt::mode(&self.0) & 0o777;
+        #[cfg(not(unix))]
+        return if self.is_read_only() { 0o444 } else { 0o666 };
+    }
+
+    /// When it was created, modified and accessed, where the file system records that.
+    pub fn times(&self) -> [Option<SystemTime>; 3] {
+        [self.0.created(), self.0.modified(), self.0.accessed()]
+            .map(|time| Some(time.ok()?.into_std()))
+    }
+
     /// How many names the file has.
     pub fn links(&self) -> u64 {
         platform::links(&self.0)
+    }
+}
+
+impl Place {
+    pub fn meta(&self) -> Result<Meta> {
+        match self {
+            Self::Top(folder) => folder.stat(".".as_ref()),
+            Self::Found(child) => child.meta(),
+            Self::Vacant(..) => Err(Error::NotFound),
+        }
     }
 }

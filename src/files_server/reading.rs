@@ -1,0 +1,196 @@
+//! The tools that read files.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::{anyhow, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use fence::Follow;
+use files::{Excerpt, ReadError, Span, json_len};
+use jiff::tz::TimeZone;
+use rmcp::model::{ContentBlock, ResourceContents};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::{Files, about, reply, resources, text_output};
+use crate::mcp::{Call, Effect::Reads, MAX_REPLY_BYTES, Reply, Tool, Type};
+
+/// What a reply can carry, beside its envelope and a URI.
+pub const ROOM: usize = MAX_REPLY_BYTES - (16 << 10);
+pub const MAX_MEDIA_BYTES: usize = ROOM / 4 * 3;
+/// Text goes twice.
+const TEXT_ROOM: usize = ROOM / 2;
+const MAX_PATHS: usize = 2_000;
+/// Kept free for each of several files, to say why it is missing.
+const EXCUSE_BYTES: usize = 256;
+
+/// Must be read before confinement closes the system's zone files.
+pub static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
+
+#[derive(Deserialize)]
+struct Text {
+    path: String,
+    head: Option<u64>,
+    tail: Option<u64>,
+    offset: Option<u64>,
+    limit: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct One {
+    path: String,
+}
+
+#[derive(Deserialize)]
+struct Several {
+    paths: Vec<String>,
+}
+
+pub fn tools() -> Vec<Tool<Files>> {
+    let mut with_notice = text_output();
+    with_notice["properties"]["notice"] = json!({"type": "string"});
+    let text_tool = |name, title, description: &str| {
+        Tool::new(name, title, description, Reads, read_text)
+            .required("path", Type::String, "The file")
+            .optional("head", Type::Integer, "Only the first N lines")
+            .optional("tail", Type::Integer, "Only the last N lines")
+            .optional("offset", Type::Integer, "Start at this line, counted from 1")
+            .optional("limit", Type::Integer, "At most this many lines from offset")
+            .output(with_notice.clone())
+    };
+    vec![
+        text_tool("read_file", "Read a file (deprecated)", "The old name of read_text_file. Use that."),
+        text_tool("read_text_file", "Read a text file", "Read a text file whole, or some lines of a file of any size: give head, or tail, or offset and limit."),
+        Tool::new("read_media_file", "Read a media file", "Read an image, a sound or another binary file, in base64 with its MIME type.", Reads, read_media)
+            .required("path", Type::String, "The file"),
+        Tool::new("read_multiple_files", "Read several files", "Read several text files in one call, each under its path. One that fails does not stop the others.", Reads, read_several)
+            .required("paths", Type::Strings, "The files")
+            .output(with_notice.clone()),
+        Tool::new("get_file_info", "Describe a file", "The size, dates, type, permissions and number of hard links of a file or directory.", Reads, info)
+            .required("path", Type::String, "The file or directory")
+            .output(text_output()),
+        Tool::new("list_allowed_directories", "List allowed directories", "The directories that can be reached, with all that is below them. A relative path starts at the first.", Reads, allowed)
+            .output(text_output()),
+    ]
+}
+
+fn read_text(files: &Files, request: Text, call: &Call) -> anyhow::Result<Reply> {
+    let span = match (request.head, request.tail, request.offset, request.limit) {
+        (None, None, None, None) => None,
+        (Some(take), None, None, None) => Some(Span::Range { skip: 0, take }),
+        (None, Some(count), None, None) => Some(Span::Last(count)),
+        (None, None, Some(0), _) => bail!("`offset` counts lines from 1."),
+        (None, None, offset, limit) => {
+            Some(Span::Range { skip: offset.unwrap_or(1) - 1, take: limit.unwrap_or(u64::MAX) })
+        }
+        _ => bail!("Give only one of these: head, tail, or offset and limit."),
+    };
+    let path = &request.path;
+    let place = files.resolve(call, path)?;
+    let child = place.child().map_err(about(path))?;
+    let go_on = |done, size| {
+        call.progress(done, Some(size), "Counting lines");
+        !call.cancelled()
+    };
+    let read = match span {
+        None => files::read_whole(child, TEXT_ROOM),
+        Some(span) => files::read_span(child, span, TEXT_ROOM, &go_on),
+    };
+    let excerpt = read.map_err(|error| explain(path, error))?;
+    let notice = notice(path, &excerpt);
+    Ok(reply_with(excerpt.text, notice))
+}
+
+fn read_several(files: &Files, Several { paths }: Several, call: &Call) -> anyhow::Result<Reply> {
+    ensure!((1..=MAX_PATHS).contains(&paths.len()), "Give between 1 and {MAX_PATHS} paths.");
+    let fence = files.fence(call)?;
+    // A path appears as a heading, and perhaps again in an error or a notice.
+    let reserved: usize = paths.iter().map(|path| 2 * json_len(path) + EXCUSE_BYTES).sum();
+    let mut room = TEXT_ROOM
+        .checked_sub(reserved)
+        .ok_or_else(|| anyhow!("The paths alone fill the reply. Give fewer."))?;
+    let (mut text, mut notices) = (String::new(), Vec::new());
+    for path in &paths {
+        ensure!(!call.cancelled(), ReadError::Stopped);
+        let place = fence.resolve(&fence::expand_home(Path::new(path)), Follow::All);
+        let read = place
+            .map_err(ReadError::from)
+            .and_then(|place| files::read_whole(place.child()?, room));
+        text.extend([if text.is_empty() { "" } else { "\n---\n" }, path]);
+        match read {
+            Ok(excerpt) => {
+                room -= excerpt.json_len;
+                notices.extend(notice(path, &excerpt));
+                text.extend([":\n", &excerpt.text, "\n"]);
+            }
+            Err(error) => text.extend([": Error - ", &explain(path, error).to_string()]),
+        }
+    }
+    Ok(reply_with(text, (!notices.is_empty()).then(|| notices.join("\n"))))
+}
+
+fn explain(path: &str, error: ReadError) -> anyhow::Error {
+    match error {
+        ReadError::Fence(error) => about(path)(error),
+        _ => anyhow!("{}: {error}.", text::clip(path, 500)),
+    }
+}
+
+fn notice(path: &str, excerpt: &Excerpt) -> Option<String> {
+    let path = text::clip(path, 500);
+    let invalid = excerpt.invalid_in.map(|encoding| {
+        format!("{path} is not valid {encoding}: \u{FFFD} stands for the bytes that are not. edit_file keeps them; write_file would not.")
+    });
+    invalid.or_else(|| {
+        Some(format!(
+            "The offset is past the end of {path}. Lines in the file: {}.",
+            excerpt.ended_at?
+        ))
+    })
+}
+
+/// A notice stands beside the text, so that it is never taken for part of the file.
+fn reply_with(text: String, notice: Option<String>) -> Reply {
+    let Some(notice) = notice else { return reply(text) };
+    let structured = json!({"content": text, "notice": notice});
+    Reply::new(text, structured).with_block(ContentBlock::text(notice))
+}
+
+fn read_media(files: &Files, One { path }: One, call: &Call) -> anyhow::Result<Reply> {
+    let place = files.resolve(call, &path)?;
+    let bytes = match place.child().and_then(|child| child.read(MAX_MEDIA_BYTES as u64)) {
+        Err(fence::Error::TooLarge { limit }) => bail!(
+            "{path} has more than the {limit} bytes that fit in one reply. Use a smaller copy."
+        ),
+        read => read.map_err(about(&path))?.0,
+    };
+    let (real, data) = (place.path(), BASE64_STANDARD.encode(&bytes));
+    let known = files::media_type(&real);
+    let mime = known.unwrap_or(files::UNKNOWN_TYPE);
+    let block = match known {
+        Some(_) if mime.starts_with("image/") => ContentBlock::image(data, mime),
+        Some(_) => ContentBlock::audio(data, mime),
+        None => ContentBlock::resource(
+            ResourceContents::blob(data, resources::uri(&real)).with_mime_type(mime),
+        ),
+    };
+    Ok(reply(format!("{path}: {mime}, {} bytes", bytes.len())).with_block(block))
+}
+
+fn info(files: &Files, One { path }: One, call: &Call) -> anyhow::Result<Reply> {
+    let meta = files.resolve(call, &path)?.meta().map_err(about(&path))?;
+    Ok(reply(files::file_info(&meta, &ZONE)))
+}
+
+fn allowed(files: &Files, _: IgnoredAny, call: &Call) -> anyhow::Result<Reply> {
+    let fence = files.fence(call)?;
+    let allowed: Vec<_> = fence.allowed().into_iter().map(Path::to_string_lossy).collect();
+    let mut text = format!("Allowed directories:\n{}", allowed.join("\n"));
+    let read_only = fence.read_only_directories();
+    if files.journal.is_some() && !read_only.is_empty() {
+        text += "\n\nRead-only directories (writes refused, whatever the allowed directories in force):";
+        text.extend(read_only.iter().map(|path| format!("\n  {}", path.display())));
+    }
+    Ok(reply(text))
+}
