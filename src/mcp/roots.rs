@@ -150,7 +150,10 @@ impl Boundary {
     fn ask(&self) -> Option<Ticket> {
         let mut ticket = None;
         self.state.send_modify(|state| ticket = state.roots.ask());
-        ticket.inspect(|_| drop(self.need.send_replace(Need::Input)))
+        if ticket.is_some() {
+            self.need.send_replace(Need::Input);
+        }
+        ticket
     }
 
     async fn request(&self, ticket: Ticket, peer: &Peer<RoleServer>) -> Result<Vec<Root>, String> {
