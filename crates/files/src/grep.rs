@@ -1,0 +1,232 @@
+//! Searching inside files. A parallel pass counts each file's matching lines, and then only the
+//! files on the requested page are read again to be quoted.
+
+use std::io::{self, Read};
+use std::time::{Duration, Instant};
+
+use fence::{Child, Fence, Follow, Kind, Place};
+use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
+
+use crate::find::{Findings, search};
+use crate::glob::{Excludes, Glob};
+use crate::grep_quote::Quotes;
+use crate::list_page::{ListError, Page};
+
+const MAX_LINE_BYTES: usize = 16 << 20;
+const MAX_REGEX_BYTES: usize = 4 << 20;
+const MAX_QUERY_BYTES: usize = 10_000;
+const MAX_CONTEXT: usize = 50;
+/// A query may spend this long on matching, and a second more for each megabyte.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub struct Query<'a> {
+    pub text: &'a str,
+    pub is_regex: bool,
+    pub ignore_case: bool,
+    pub context: usize,
+    /// Also search binary and gitignored files.
+    pub include_ignored: bool,
+    pub glob: Option<Glob>,
+    pub excludes: Excludes,
+}
+
+pub fn by_content(
+    fence: &Fence,
+    place: &Place,
+    query: &Query,
+    page: &Page,
+) -> Result<String, ListError> {
+    let matcher = query.matcher()?;
+    let reach = page.reach(place.path().as_os_str().len())?;
+    let mut skips_ignored = false;
+    let mut findings = match place {
+        Place::Found(file) if file.kind() != Kind::Folder => {
+            file.open_file()?;
+            let mut findings = Findings::new(reach);
+            Scanner::new(query, &matcher, false, page).count(file, &mut findings)?;
+            findings
+        }
+        _ => {
+            let mut top = place.folder()?;
+            if !query.include_ignored {
+                match fence.with_gitignore().resolve(top.path(), Follow::All) {
+                    // To name an ignored folder is to ask for it.
+                    Err(fence::Error::Hidden(_)) => {}
+                    place => (top, skips_ignored) = (place?.folder()?, true),
+                }
+            }
+            search(top, &query.excludes, reach, page, || {
+                let mut scanner = Scanner::new(query, &matcher, false, page);
+                let glob = query.glob.clone();
+                move |child: &Child, relative: &str, findings: &mut Findings| {
+                    let is_wanted = child.kind() == Kind::File
+                        && glob.as_ref().is_none_or(|glob| glob.matches(relative));
+                    if is_wanted { scanner.count(child, findings) } else { Ok(()) }
+                }
+            })?
+        }
+    };
+
+    let mut scanner = Scanner::new(query, &matcher, true, page);
+    let mut quotes = Quotes::new(&matcher, query.context, page.max_bytes);
+    let mut skip = page.offset;
+    for hit in findings.hits.into_sorted() {
+        if skip < hit.matches && !quotes.is_full() {
+            quotes.begin_file(&hit.path, skip..hit.matches);
+            let place = fence.resolve(&hit.path, Follow::Nothing);
+            let quoted = place.map_err(ListError::from);
+            match quoted.and_then(|place| scanner.scan(place.child()?, &mut quotes)) {
+                Err(ListError::Fence(error)) => findings.failures.add(hit.path, error),
+                other => other?,
+            }
+        }
+        skip = skip.saturating_sub(hit.matches);
+    }
+    let text = match findings.matches {
+        0 => "No matches found".into(),
+        total => page.fill(quotes.into_matches(), total, "matching lines"),
+    };
+    let binary = match findings.binary_files {
+        0 => None,
+        1 => Some("1 binary file".to_owned()),
+        many => Some(format!("{many} binary files")),
+    };
+    let ignored = skips_ignored.then(|| "anything gitignored".to_owned());
+    let skipped = match Vec::from_iter(binary.into_iter().chain(ignored)).join(" and ") {
+        none if none.is_empty() => none,
+        some => format!("\n\n[Skipped {some}; includeIgnored searches those too.]"),
+    };
+    Ok(text + &skipped + &findings.failures.describe("file or folder", "files or folders"))
+}
+
+impl Query<'_> {
+    fn matcher(&self) -> Result<RegexMatcher, ListError> {
+        if self.text.is_empty() || self.text.len() > MAX_QUERY_BYTES {
+            return Err(ListError::Query(format!("it must have 1 to {MAX_QUERY_BYTES} bytes")));
+        }
+        if self.context > MAX_CONTEXT {
+            return Err(ListError::Query(format!("context can be at most {MAX_CONTEXT} lines")));
+        }
+        let built = RegexMatcherBuilder::new()
+            .fixed_strings(!self.is_regex)
+            .case_insensitive(self.ignore_case)
+            .multi_line(true)
+            .crlf(true)
+            .line_terminator(Some(b'\n'))
+            .size_limit(MAX_REGEX_BYTES)
+            .dfa_size_limit(MAX_REGEX_BYTES)
+            .build(self.text);
+        built.map_err(|error| {
+            ListError::Query(match error.kind() {
+                ErrorKind::NotAllowed(_) => "it spans lines; search for one line of it".into(),
+                _ => format!(
+                    "{}\nSimplify or correct it, or leave `regex` off to search for plain text",
+                    text::clip(&error.to_string(), 1000)
+                ),
+            })
+        })
+    }
+}
+
+/// One thread's means of searching files.
+struct Scanner<'a> {
+    searcher: Searcher,
+    matcher: RegexMatcher,
+    page: &'a Page<'a>,
+    /// How much more time may go into matching.
+    allowance: Duration,
+}
+
+impl<'a> Scanner<'a> {
+    fn new(query: &Query, matcher: &RegexMatcher, quotes: bool, page: &'a Page) -> Self {
+        let context = if quotes { query.context } else { 0 };
+        let searcher = SearcherBuilder::new()
+            .line_number(quotes)
+            .before_context(context)
+            .after_context(context)
+            .heap_limit(Some(MAX_LINE_BYTES))
+            .binary_detection(match query.include_ignored {
+                true => BinaryDetection::none(),
+                false => BinaryDetection::quit(0),
+            })
+            .build();
+        Self { searcher, matcher: matcher.clone(), page, allowance: GRACE }
+    }
+
+    fn count(&mut self, file: &Child, findings: &mut Findings) -> Result<(), ListError> {
+        let mut count = Count::default();
+        match self.scan(file, &mut count) {
+            Ok(()) if count.is_binary => findings.binary_files += 1,
+            Ok(()) | Err(ListError::Fence(fence::Error::NotFound)) => {}
+            Err(ListError::Fence(error)) => findings.failures.add(file.path(), error),
+            Err(stop) => return Err(stop),
+        }
+        if count.lines > 0 && !count.is_binary {
+            findings.add(file, count.lines);
+        }
+        Ok(())
+    }
+
+    fn scan(&mut self, file: &Child, sink: impl Sink<Error = io::Error>) -> Result<(), ListError> {
+        let (file, meta) = file.open_file()?;
+        let mut reader = Paced {
+            // The limit saves the read that would find the end.
+            file: file.take(meta.size()),
+            page: self.page,
+            allowance: &mut self.allowance,
+            last_read: Instant::now(),
+            stop: None,
+        };
+        let result = self.searcher.search_reader(&self.matcher, &mut reader, sink);
+        reader.stop.map_or(Ok(()), Err)?;
+        // Any failure that is not the system's is the searcher's heap limit.
+        Ok(result.map_err(|error| match error.raw_os_error() {
+            Some(_) => fence::Error::from(error),
+            None => fence::Error::Io(io::Error::other("searched only up to a line of over 16 MiB")),
+        })?)
+    }
+}
+
+/// Ends the search of a file when the call is cancelled or the query proves too slow.
+struct Paced<'a, R> {
+    file: R,
+    page: &'a Page<'a>,
+    allowance: &'a mut Duration,
+    last_read: Instant,
+    stop: Option<ListError>,
+}
+
+impl<R: Read> Read for Paced<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let left = self.allowance.checked_sub(self.last_read.elapsed());
+        self.stop = self.page.step().err().or(left.is_none().then_some(ListError::SlowQuery));
+        if self.stop.is_some() {
+            return Err(io::ErrorKind::Other.into());
+        }
+        let count = self.file.read(buffer)?;
+        *self.allowance = left.unwrap_or_default() + Duration::from_micros(count as u64);
+        self.last_read = Instant::now();
+        Ok(count)
+    }
+}
+
+#[derive(Default)]
+struct Count {
+    lines: usize,
+    is_binary: bool,
+}
+
+impl Sink for Count {
+    type Error = io::Error;
+
+    fn matched(&mut self, _: &Searcher, _: &SinkMatch) -> io::Result<bool> {
+        self.lines += 1;
+        Ok(true)
+    }
+
+    fn binary_data(&mut self, _: &Searcher, _: u64) -> io::Result<bool> {
+        self.is_binary = true;
+        Ok(false)
+    }
+}

@@ -1,0 +1,113 @@
+//! The tools that list a folder or a tree.
+
+use std::num::NonZeroUsize;
+
+use files::glob::Excludes;
+use files::list_page::{ListError, Page};
+use rmcp::model::ContentBlock;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Files, about, reply, text_output};
+use crate::mcp::{Call, Effect, Reply, Tool, Type};
+
+const PATH: &str = "The folder.";
+pub const OFFSET: &str =
+    "How many results to skip (default 0). A cut result names the next offset.";
+pub const EXCLUDES: &str = "Globs to leave out, relative to path. One without * applies at any \
+    depth, as node_modules does; with *, write **/*.log for any depth.";
+
+pub fn tools() -> Vec<Tool<Files>> {
+    let mut tree_output = text_output();
+    tree_output["properties"]["notice"] = json!({"type": "string"});
+    vec![
+        Tool::new(
+            "list_directory",
+            "List a folder",
+            "Lists a folder's own entries by name, one a line, marked [FILE] or [DIR].",
+            Effect::Reads,
+            list,
+        )
+        .required("path", Type::String, PATH)
+        .optional("offset", Type::Integer, OFFSET)
+        .output(text_output()),
+        Tool::new(
+            "list_directory_with_sizes",
+            "List a folder with sizes",
+            "Lists a folder's own entries with each file's size, and the totals.",
+            Effect::Reads,
+            list_with_sizes,
+        )
+        .required("path", Type::String, PATH)
+        .optional("sortBy", Type::OneOf(&["name", "size"]), "name (default), or largest first.")
+        .optional("offset", Type::Integer, OFFSET)
+        .output(text_output()),
+        Tool::new(
+            "directory_tree",
+            "Show a folder tree",
+            "Gives everything below a folder as JSON: name, type (file or directory) and children. \
+             A large tree is cut, upper levels first. Links are not followed.",
+            Effect::Reads,
+            tree,
+        )
+        .required("path", Type::String, PATH)
+        .optional("excludePatterns", Type::Strings, EXCLUDES)
+        .optional("depth", Type::Integer, "Levels to show, from 1 (default all).")
+        .optional("offset", Type::Integer, OFFSET)
+        .output(tree_output),
+    ]
+}
+
+pub fn page<'a>(files: &Files, offset: usize, call: &'a Call) -> Page<'a> {
+    Page::new(offset, files.max_listing_bytes, |done| {
+        call.progress(done, None, "Looking through files");
+        !call.cancelled()
+    })
+}
+
+pub fn explain(path: &str) -> impl Fn(ListError) -> anyhow::Error {
+    move |error| match error {
+        ListError::Fence(error) => about(path)(error),
+        other => other.into(),
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listing {
+    path: String,
+    sort_by: Option<String>,
+    #[serde(default)]
+    exclude_patterns: Vec<String>,
+    depth: Option<NonZeroUsize>,
+    #[serde(default)]
+    offset: usize,
+}
+
+impl Listing {
+    fn folder(&self, files: &Files, call: &Call) -> anyhow::Result<fence::Folder> {
+        files.resolve(call, &self.path)?.folder().map_err(about(&self.path))
+    }
+}
+
+fn list(files: &Files, args: Listing, call: &Call) -> anyhow::Result<Reply> {
+    let text = files::list::names(&args.folder(files, call)?, &page(files, args.offset, call));
+    text.map(reply).map_err(explain(&args.path))
+}
+
+fn list_with_sizes(files: &Files, args: Listing, call: &Call) -> anyhow::Result<Reply> {
+    let (folder, page) = (args.folder(files, call)?, page(files, args.offset, call));
+    let largest_first = args.sort_by.as_deref() == Some("size");
+    let text = files::list::sizes(&files.fence(call)?, &folder, largest_first, &page);
+    text.map(reply).map_err(explain(&args.path))
+}
+
+fn tree(files: &Files, args: Listing, call: &Call) -> anyhow::Result<Reply> {
+    let (folder, page) = (args.folder(files, call)?, page(files, args.offset, call));
+    let excludes = Excludes::new(&args.exclude_patterns)?;
+    let tree = files::tree::tree(&folder, &excludes, args.depth.map(usize::from), &page)
+        .map_err(explain(&args.path))?;
+    let Some(notice) = tree.notice else { return Ok(reply(tree.json)) };
+    let structured = json!({"content": tree.json, "notice": notice});
+    Ok(Reply::new(tree.json, structured).with_block(ContentBlock::text(notice)))
+}
