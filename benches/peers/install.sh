@@ -5,6 +5,14 @@ cd "$(dirname "$0")/../.."
 tools=$PWD/target/tools
 source .ci/node.sh
 
+from_npm() {
+    npm install --prefix "$tools/$1" --save-exact --ignore-scripts --no-audit --no-fund "$2"
+    ln -sf "$(node -p process.execPath)" "$tools/$1/node"
+}
+
 # Keyword search needs none of the install scripts, which set up qmd's model runtime.
-npm install --prefix "$tools/qmd" --save-exact --ignore-scripts --no-audit --no-fund @tobilu/qmd@2.8.3
-ln -sf "$(node -p process.execPath)" "$tools/qmd/node"
+from_npm qmd @tobilu/qmd@2.8.3
+from_npm reference @modelcontextprotocol/server-filesystem@2.3.0
+cargo install --locked --root "$tools/rust-mcp-filesystem" rust-mcp-filesystem@0.4.5
+
+command -v rg >/dev/null || echo "Install ripgrep (rg) too: it is the floor of the searches." >&2

@@ -4,12 +4,14 @@
 
 mod client;
 mod corpus;
+mod files;
 mod generate;
 mod measure;
 mod notes;
 mod ranking;
 mod servers;
 mod table;
+mod workload;
 mod writes;
 
 use clap::Parser;
@@ -19,6 +21,8 @@ use clap::Parser;
 enum Suite {
     /// Start-up, search time and memory of the notes server
     Notes(notes::Args),
+    /// Reads, listings, searches, a write and memory of the files server
+    Files(files::Args),
     /// nDCG@10 of search_notes on a test collection
     Ranking(ranking::Args),
     /// A small edit beside a bare durable replace, as the vault and the history grow
@@ -33,6 +37,7 @@ fn main() -> anyhow::Result<()> {
     }
     match Suite::parse_from(args) {
         Suite::Notes(args) => notes::run(&args),
+        Suite::Files(args) => files::run(&args),
         Suite::Ranking(args) => ranking::run(&args),
         Suite::Writes(args) => writes::run(&args),
     }

@@ -16,15 +16,27 @@ pub fn ringfence(home: &Path) -> Command {
 
 pub fn qmd(home: &Path) -> Result<Command> {
     // The package's launcher would start a second Node, and add its time and memory to the peer's.
-    let script = tools().join("qmd/node_modules/@tobilu/qmd/dist/cli/qmd.js");
-    ensure!(script.exists(), "it is not installed; run benches/peers/install.sh");
-    let mut command = at_home(&tools().join("qmd/node"), home);
-    command.arg(script);
+    node("qmd", "@tobilu/qmd/dist/cli/qmd.js", home)
+}
+
+pub fn reference(home: &Path) -> Result<Command> {
+    node("reference", "@modelcontextprotocol/server-filesystem/dist/index.js", home)
+}
+
+pub fn rust_mcp_filesystem(home: &Path) -> Result<Command> {
+    Ok(at_home(&installed("rust-mcp-filesystem/bin/rust-mcp-filesystem")?, home))
+}
+
+fn node(peer: &str, script: &str, home: &Path) -> Result<Command> {
+    let mut command = at_home(&installed(&format!("{peer}/node"))?, home);
+    command.arg(installed(&format!("{peer}/node_modules/{script}"))?);
     Ok(command)
 }
 
-fn tools() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tools")
+fn installed(file: &str) -> Result<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tools").join(file);
+    ensure!(path.exists(), "it is not installed; run benches/peers/install.sh");
+    Ok(path)
 }
 
 fn at_home(program: &Path, home: &Path) -> Command {

@@ -89,7 +89,7 @@ fn content(changes: usize) -> String {
 }
 
 /// Write, flush, rename, flush the folder.
-fn replace(folder: &Path, content: &str) -> Result<Duration> {
+pub fn replace(folder: &Path, content: &str) -> Result<Duration> {
     let (temporary, handle) = (folder.join("temporary"), File::open(folder)?);
     let start = Instant::now();
     let mut file = File::create(&temporary)?;
