@@ -212,7 +212,7 @@ fn files_that_run_code_can_be_read_but_not_changed() {
         sandbox.refuses(client, "move_file", transfer("sub/f", path));
         sandbox.refuses(client, "create_directory", at(path));
     }
-    for prepared in ["x", "y"] {
+    for prepared in ["y", "x"] {
         sandbox.refuses(client, "move_file", transfer(prepared, "sub/.vscode"));
     }
 }
