@@ -91,6 +91,10 @@ impl Server {
         let mut client = self.start(home.path(), root, link)?;
         let mut figures = vec![Some(start_up)];
         for job in jobs {
+            if self == Self::Reference && job.call.0 == "search_content" {
+                figures.push(None);
+                continue;
+            }
             let figure = median(|sample| self.time(&mut client, job, sample));
             figures.push(or_say_why(figure, &format!("{}, {}", self.name(), job.row)));
         }

@@ -16,11 +16,13 @@ use common::{Client, Era, Sandbox};
 use serde_json::{Value, json};
 
 const ADDED_TOOLS: [&str; 3] = ["delete_file", "search_content", "undo_change"];
-const ADDED_ARGUMENTS: [&str; 7] = [
+const ADDED_ARGUMENTS: [&str; 9] = [
     "directory_tree.offset",
     "edit_file.edits[].replaceAll",
     "list_directory.offset",
     "list_directory_with_sizes.offset",
+    "read_file.limit",
+    "read_file.offset",
     "read_text_file.limit",
     "read_text_file.offset",
     "search_files.offset",
