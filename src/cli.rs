@@ -16,6 +16,8 @@ pub struct Cli {
 pub enum Command {
     /// Serve a folder of Markdown notes over MCP
     Notes(NotesArgs),
+    /// Serve directories of files over MCP, in place of the reference filesystem server
+    Files(FilesArgs),
     /// Search a folder of notes, as an assistant would
     Search(SearchArgs),
     /// Show which notes an assistant would see, which are hidden, and by which rule
@@ -134,4 +136,43 @@ pub struct ShowArgs {
 pub struct UndoArgs {
     /// As `ringfence log` names it
     pub change: String,
+}
+
+#[derive(Args)]
+pub struct FilesArgs {
+    /// The directories to allow. With none, the client's roots are used
+    pub dirs: Vec<PathBuf>,
+    /// Offer only the tools that read
+    #[arg(long)]
+    pub read_only: bool,
+    /// Allow this directory, but only for reading (repeatable)
+    #[arg(long, value_name = "DIR", allow_hyphen_values = true)]
+    pub read_only_dir: Vec<PathBuf>,
+    /// What a client's roots do to the directories
+    #[arg(long, value_enum, value_name = "MODE", default_value = "narrow")]
+    pub roots: RootsFlag,
+    /// The same as --roots confine
+    #[arg(long, conflicts_with = "roots")]
+    pub confine_roots: bool,
+    /// Hide what this pattern names (gitignore syntax; repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    pub hide: Vec<String>,
+    /// Lift the built-in rule that hides or write-protects what this pattern names (repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    pub allow: Vec<String>,
+    /// Where listings and searches stop
+    #[arg(long, value_name = "N", default_value_t = 40_000)]
+    pub max_listing_bytes: usize,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum RootsFlag {
+    /// A directory shrinks to the roots that overlap it; the others stay
+    Narrow,
+    /// Only the overlap of roots and directories is allowed
+    Confine,
+    /// The roots take the place of the directories
+    Replace,
+    /// Roots are never asked for
+    Ignore,
 }

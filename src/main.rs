@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod files_server;
 mod mcp;
 mod notes_server;
 mod terminal;
@@ -15,6 +16,7 @@ use cli::Command;
 fn main() -> ExitCode {
     let outcome = match cli::Cli::parse().command {
         Command::Notes(args) => notes_server::run(&args),
+        Command::Files(args) => files_server::run(&args),
         Command::Search(args) => commands::search::run(args),
         Command::Catalogue(args) => commands::catalogue::run(&args),
         Command::Log(args) => commands::history::log(&args),

@@ -175,7 +175,7 @@ fn read_media(files: &Files, One { path }: One, call: &Call) -> anyhow::Result<R
             ResourceContents::blob(data, resources::uri(&real)).with_mime_type(mime),
         ),
     };
-    Ok(reply(format!("{path}: {mime}, {} bytes", bytes.len())).with_block(block))
+    Ok(Reply::of_block(block))
 }
 
 fn info(files: &Files, One { path }: One, call: &Call) -> anyhow::Result<Reply> {

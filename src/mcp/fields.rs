@@ -6,7 +6,6 @@ use serde_json::{Map, Value, json};
 const MAX_EXACT_FLOAT: f64 = (1u64 << 53) as f64;
 const MAX_QUOTED_CHARS: usize = 60;
 
-#[allow(dead_code, reason = "each server uses its own part")]
 pub enum Type {
     String,
     Integer,

@@ -63,7 +63,6 @@ pub struct ResourcePage {
     pub next_cursor: Option<String>,
 }
 
-#[allow(dead_code, reason = "each server uses its own part")]
 pub enum Contents {
     Text { mime_type: &'static str, text: String },
     Blob { mime_type: &'static str, base64: String },

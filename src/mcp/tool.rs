@@ -10,7 +10,6 @@ use super::{Call, Fields, Type};
 
 /// What a tool does to the user's files. All but `Reads` run one at a time, in arrival order.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[allow(dead_code, reason = "each server uses its own part")]
 pub enum Effect {
     Reads,
     /// Destroys nothing.
@@ -61,7 +60,6 @@ impl<S: 'static> Tool<S> {
     }
 
     /// Publishes the JSON Schema, an object, of the structured result.
-    #[allow(dead_code, reason = "each server uses its own part")]
     pub fn output(self, schema: Value) -> Self {
         Self { output: schema.as_object().cloned().map(Arc::new), ..self }
     }
@@ -99,16 +97,16 @@ pub struct Reply(CallToolResult);
 impl Reply {
     /// Each of the two must be complete alone, since hosts show one or the other.
     pub fn new(text: String, structured: Value) -> Self {
-        Self::of_blocks(vec![ContentBlock::text(text)], structured)
+        let mut reply = Self::of_block(ContentBlock::text(text));
+        reply.0.structured_content = Some(structured);
+        reply
     }
 
-    pub fn of_blocks(blocks: Vec<ContentBlock>, structured: Value) -> Self {
-        let mut result = CallToolResult::success(blocks);
-        result.structured_content = Some(structured);
-        Self(result)
+    /// With no structured result, every host shows the block.
+    pub fn of_block(block: ContentBlock) -> Self {
+        Self(CallToolResult::success(vec![block]))
     }
 
-    #[allow(dead_code, reason = "each server uses its own part")]
     pub fn with_block(mut self, block: ContentBlock) -> Self {
         self.0.content.push(block);
         self

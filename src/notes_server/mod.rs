@@ -63,10 +63,9 @@ impl notes::Caller for Call {
         let question = || {
             let lines: Vec<_> = diff.lines().map(|line| Plain(line).to_string()).collect();
             // A host may render Markdown, in which a note's text could hide itself or pose as ours.
-            let fence = "`".repeat(diff.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1);
             format!(
-                "Allow this change to your notes?\n\n{fence}diff\n{}\n{fence}",
-                lines.join("\n")
+                "Allow this change to your notes?\n\n{}",
+                text::fenced("diff", &lines.join("\n"))
             )
         };
         Call::approve(self, digest, question).is_ok()

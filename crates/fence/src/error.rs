@@ -13,8 +13,18 @@ pub enum Error {
     Outside,
     #[error("it is hidden by {0}")]
     Hidden(Reason),
-    #[error("it is not in a writable folder")]
+    #[error("it is in a read-only directory")]
     ReadOnly,
+    #[error(
+        "it is write-protected by the rule {0}, because a write there could run code or widen access. The user can lift that with --allow"
+    )]
+    Protected(&'static str),
+    #[error(
+        "that would change which of the files in it are hidden or write-protected. The user can lift built-in rules with --allow"
+    )]
+    ChangesRules,
+    #[error("it holds hidden files. The user can lift built-in rules with --allow")]
+    HoldsHidden,
     #[error("it is, or holds, one of the served directories")]
     HoldsGrant,
     #[error("that name is taken")]

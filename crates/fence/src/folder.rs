@@ -54,7 +54,7 @@ impl Folder {
         mut scope: Scope,
     ) -> Result<Self> {
         let is_granted = fence.grants.iter().any(|grant| grant.key == key);
-        fence.rules.enter(&mut scope, &dir, &path, key.len(), is_granted)?;
+        fence.rules.enter(&mut scope, &dir, &path, key.len(), is_granted, fence.with_gitignore)?;
         Ok(Self(Arc::new(Opened { dir, fence: fence.clone(), path, key, scope })))
     }
 
@@ -120,7 +120,26 @@ impl Folder {
     }
 
     fn hiding_key(&self, key: &str, below: &Path, is_folder: bool) -> Option<Reason> {
+        if self.0.fence.with_gitignore && key.ends_with("/.git") {
+            return Some(Reason::Dot);
+        }
         self.0.fence.rules.hiding(&self.0.scope, key, || self.0.path.join(below), is_folder)
+    }
+
+    pub(crate) fn protecting(&self, below: &Path) -> Option<&'static str> {
+        self.0.fence.rules.protecting(&self.0.scope, &self.key_of(below))
+    }
+
+    /// Another folder as the rules would see it at a path below this one.
+    pub(crate) fn as_if_below(&self, below: &Path, other: &Self) -> Result<Self> {
+        let Opened { fence, path, scope, .. } = &*self.0;
+        Self::enter(
+            fence,
+            other.0.dir.clone(),
+            path.join(below),
+            self.key_of(below) + "/",
+            scope.clone(),
+        )
     }
 
     pub(crate) fn stat(&self, name: &OsStr) -> Result<Meta> {

@@ -72,17 +72,35 @@ impl Grant {
     }
 }
 
+/// A directory by its real path, and as the user or the client spelt it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Root {
+    pub path: PathBuf,
+    pub spelling: PathBuf,
+}
+
 /// Granted directories and the rules inside them. Cheap to clone.
 #[derive(Clone)]
 pub struct Fence {
     pub(crate) grants: Arc<[Grant]>,
     pub(crate) rules: Arc<Rules>,
+    /// If set, only these parts of the grants are in force.
+    pub(crate) roots: Option<Arc<[Root]>>,
+    /// What may be done in a root that lies outside the grants.
+    beyond: Access,
+    pub(crate) with_gitignore: bool,
 }
 
 impl Fence {
     /// Fails if the rules at the top of a directory cannot be read.
     pub fn new(grants: Vec<Grant>, rules: Rules) -> Result<Self> {
-        let fence = Self { grants: grants.into(), rules: Arc::new(rules) };
+        let fence = Self {
+            grants: grants.into(),
+            rules: Arc::new(rules),
+            roots: None,
+            beyond: Access::Read,
+            with_gitignore: false,
+        };
         for grant in fence.grants.iter() {
             if fence.rules.is_own(&grant.key) {
                 let cause = io::Error::other("it holds Ringfence's own history or index");
@@ -95,6 +113,68 @@ impl Fence {
 
     pub fn grants(&self) -> &[Grant] {
         &self.grants
+    }
+
+    /// Lets roots that replace the grants be written to.
+    pub fn with_writable_roots(self) -> Self {
+        Self { beyond: Access::Write, ..self }
+    }
+
+    /// The same fence, also leaving out what git ignores.
+    pub fn with_gitignore(&self) -> Self {
+        Self { with_gitignore: true, ..self.clone() }
+    }
+
+    /// The granted directories, each once.
+    pub fn directories(&self) -> Vec<Root> {
+        let mut roots: Vec<Root> = Vec::new();
+        for Grant { path, spelling, .. } in self.grants.iter() {
+            if roots.iter().all(|root| root.path != *path) {
+                roots.push(Root { path: path.clone(), spelling: spelling.clone() });
+            }
+        }
+        roots
+    }
+
+    /// The real paths of the directories in force.
+    pub fn allowed(&self) -> Vec<&Path> {
+        let mut paths: Vec<&Path> = match &self.roots {
+            Some(roots) => roots.iter().map(|root| &*root.path).collect(),
+            None => self.grants.iter().map(Grant::path).collect(),
+        };
+        let mut seen = std::collections::HashSet::new();
+        paths.retain(|path| seen.insert(*path));
+        paths
+    }
+
+    pub fn read_only_directories(&self) -> Vec<&Path> {
+        self.grants.iter().filter(|grant| grant.access == Access::Read).map(Grant::path).collect()
+    }
+
+    /// Allows exactly these directories. One outside the grants gets a handle of its own, unless
+    /// it cannot be opened or the rules hide it.
+    pub fn with_roots(&self, roots: &[Root]) -> Self {
+        let (mut grants, mut roots) = (self.grants.to_vec(), roots.to_vec());
+        roots.retain(|root| {
+            if self.grants.iter().any(|grant| root.path.starts_with(&grant.path)) {
+                return true;
+            }
+            let Ok(mut grant) = Grant::open_ambient(&root.path, self.beyond) else { return false };
+            let key = grant.key.trim_end_matches('/');
+            if self.rules.hides_root(key) {
+                return false;
+            }
+            let is_in_read_only = self
+                .grants
+                .iter()
+                .any(|own| own.access == Access::Read && grant.key.starts_with(&own.key));
+            if is_in_read_only || self.rules.protecting_relative(key).is_some() {
+                grant.access = Access::Read;
+            }
+            grants.push(grant);
+            true
+        });
+        Self { grants: grants.into(), roots: Some(roots.into()), ..self.clone() }
     }
 
     /// Fails once a granted directory is no longer the one that was opened.

@@ -6,34 +6,40 @@
 //! rules were met, and there is no other way to a file. [`confine`] puts the kernel behind them.
 
 mod attributes;
+mod builtin;
 mod error;
 mod folder;
 mod grants;
 mod meta;
+mod moving;
 mod names;
 mod obsidian;
 mod own;
 mod patterns;
 mod platform;
 mod resolve;
+mod roots;
 mod rules;
 mod slot;
 mod threads;
+mod uri;
 mod walk;
 
 pub use attributes::Attributes;
 pub use error::Error;
 pub use folder::{Child, Folder};
-pub use grants::{Access, Fence, Grant};
+pub use grants::{Access, Fence, Grant, Root};
 pub use meta::{Kind, Meta, Stamp};
 pub use names::{expand_home, slashed};
 pub use own::{OwnDir, real_path};
 pub use patterns::Patterns;
 pub use platform::{Layers, Watcher, confine, has_writers, read_at};
 pub use resolve::{Follow, Place};
+pub use roots::{Roots, RootsMode, Source, Ticket};
 pub use rules::{Reason, Rules, is_rules_file};
 pub use slot::Slot;
 pub use threads::on_all_cores;
+pub use uri::{UriError, path_of_uri};
 pub use walk::{Step, Visitor, walk};
 
 /// A result with this crate's error.

@@ -23,12 +23,21 @@ impl Patterns {
 
     /// Whether a pattern names this file, given by its relative path, or a folder above it.
     pub fn covers(&self, path: &str) -> bool {
-        if self.0.is_empty() {
-            return false;
-        }
         let mut key = String::new();
-        push_folded(&mut key, path.trim_start_matches('/'));
-        self.0.matched_path_or_any_parents(key, false).is_ignore()
+        !self.is_empty() && {
+            push_folded(&mut key, path);
+            self.covering(&key, false).is_some()
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The pattern that names this entry or a folder above it.
+    pub(crate) fn covering(&self, key: &str, is_folder: bool) -> Option<&str> {
+        let mut above = key.match_indices('/').map(|(slash, _)| &key[..slash]);
+        above.find_map(|folder| self.naming(folder, true)).or_else(|| self.naming(key, is_folder))
     }
 
     pub(crate) fn new<'a>(lines: impl IntoIterator<Item = &'a str>) -> Result<Self, String> {

@@ -8,7 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
 use crate::names::{
-    could_be_short_name, is_windows_absolute, look_alike, normalise, windows_objection,
+    could_be_short_name, folder_key, is_windows_absolute, look_alike, normalise, windows_objection,
 };
 use crate::{Child, Error, Fence, Folder, Kind, Result};
 
@@ -73,7 +73,7 @@ struct Trail<'a> {
 }
 
 impl Fence {
-    /// A relative path starts at the first granted directory.
+    /// A relative path starts at the first directory in force.
     pub fn resolve(&self, path: &Path, follow: Follow) -> Result<Place> {
         let text = path.to_string_lossy();
         if text.len() > MAX_PATH_BYTES || text.contains('\0') {
@@ -82,11 +82,47 @@ impl Fence {
         if !cfg!(windows) && is_windows_absolute(&text) {
             return Err(Error::BadPath("it is a Windows path, and this system is not Windows"));
         }
-        let start = &self.grants.first().ok_or(Error::Outside)?.path;
+        let path = self.spelt_out(path)?;
         let mut trail =
             Trail { fence: self, at: PathBuf::new(), folders: vec![], pending: vec![], links: 0 };
-        trail.splice(&normalise(&start.join(path)))?;
-        trail.finish(follow)
+        trail.splice(&path)?;
+        let place = trail.finish(follow)?;
+        match &self.roots {
+            Some(roots) if !roots.iter().any(|root| place.path().starts_with(&root.path)) => {
+                Err(Error::Outside)
+            }
+            _ => Ok(place),
+        }
+    }
+
+    /// Also refuses a protected name that is only a symlink, as shell start-up files often are.
+    pub fn resolve_to_change(&self, path: &Path, follow: Follow) -> Result<Place> {
+        let place = self.resolve(path, follow)?;
+        let spelt = self.spelt_out(path)?;
+        let tops = self.grants.iter().flat_map(|grant| [&grant.path, &grant.spelling]);
+        let mut keys = tops.filter_map(|top| spelt.strip_prefix(top).ok()).map(folder_key);
+        let rule = keys.find_map(|key| self.rules.protecting_relative(key.strip_suffix('/')?));
+        rule.map_or(Ok(place), |rule| Err(Error::Protected(rule)))
+    }
+
+    /// Absolute, without `..`, and with a root's real path in place of its other spelling.
+    fn spelt_out(&self, path: &Path) -> Result<PathBuf> {
+        let Some(roots) = &self.roots else {
+            return Ok(normalise(&self.grants.first().ok_or(Error::Outside)?.path.join(path)));
+        };
+        let path = normalise(&roots.first().ok_or(Error::Outside)?.path.join(path));
+        let real = roots
+            .iter()
+            .find_map(|root| Some(root.path.join(path.strip_prefix(&root.spelling).ok()?)));
+        Ok(real.unwrap_or(path))
+    }
+
+    /// Whether a path is in force, or on the way to one that is. Nothing else may be looked at.
+    fn leads_to_roots(&self, folder: &Path, name: &OsStr) -> bool {
+        self.roots.as_ref().is_none_or(|roots| {
+            let path = folder.join(name);
+            roots.iter().any(|root| path.starts_with(&root.path) || root.path.starts_with(&path))
+        })
     }
 }
 
@@ -134,6 +170,9 @@ impl Trail<'_> {
                 self.arrive()?;
                 continue;
             };
+            if !self.fence.leads_to_roots(&self.at, &name) {
+                return Err(Error::Outside);
+            }
             let is_last = self.pending.is_empty();
             let Some(child) = find(&folder, &name, follow)? else {
                 return vacant(folder, std::iter::once(name).chain(self.pending.into_iter().rev()));

@@ -95,11 +95,16 @@ impl Roots {
             return false;
         }
         self.pending = false;
-        (self.allowed, self.source) = match roots {
-            [] if self.source == Source::CommandLine => return true,
-            [] => (Vec::new(), Source::Withdrawn),
-            _ if self.mode.can_widen(!self.directories.is_empty()) => (roots.into(), Source::Roots),
-            _ => self.shrink(roots),
+        let (allowed, source) = match self.mode.can_widen(!self.directories.is_empty()) {
+            true => (roots.into(), Source::Roots),
+            false => self.shrink(roots),
+        };
+        // As in the reference, `confine` takes roots that all lie elsewhere for no roots.
+        let is_void = roots.is_empty() || (allowed.is_empty() && self.mode == RootsMode::Confine);
+        (self.allowed, self.source) = match self.source {
+            Source::CommandLine if is_void => return true,
+            _ if is_void => (Vec::new(), Source::Withdrawn),
+            _ => (allowed, source),
         };
         let mut seen = HashSet::new();
         self.allowed.retain(|root| seen.insert(root.path.clone()));
@@ -164,7 +169,11 @@ mod tests {
 
     #[test]
     fn confine_allows_only_the_overlap() {
-        check(Confine, "/p /v", &[("/x", ""), ("", ""), ("/p/a /x", "/p/a"), ("/", "/p /v")]);
+        check(
+            Confine,
+            "/p /v",
+            &[("/x", "/p /v"), ("/p/a /x", "/p/a"), ("/x", ""), ("/", "/p /v")],
+        );
     }
 
     #[test]

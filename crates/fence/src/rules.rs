@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use cap_fs_ext::OpenOptionsSyncExt;
 use cap_std::fs::{Dir, OpenOptions};
 
+use crate::builtin::Builtin;
 use crate::names::{folder_key, slashed};
 use crate::patterns::{Patterns, Verdict};
 use crate::{Error, Result, obsidian, own};
@@ -30,6 +31,7 @@ pub fn is_rules_file(name: &str) -> bool {
 pub enum Reason {
     Own,
     Dot,
+    Credentials(&'static str),
     Flag(String),
     File { file: PathBuf, pattern: String },
 }
@@ -39,6 +41,10 @@ impl fmt::Display for Reason {
         match self {
             Self::Own => write!(f, "the rule for Ringfence's own files"),
             Self::Dot => write!(f, "the rule for names that start with a dot"),
+            Self::Credentials(pattern) => write!(
+                f,
+                "the rule {pattern} for credentials, which the user can lift with --allow"
+            ),
             Self::Flag(pattern) => write!(f, "--hide {pattern}"),
             Self::File { file, pattern } => write!(f, "{pattern} in {}", file.display()),
         }
@@ -49,6 +55,7 @@ impl fmt::Display for Reason {
 pub struct Rules {
     audience: Audience,
     hide: Patterns,
+    builtin: Option<Builtin>,
     own: Vec<String>,
     /// Rule files are read on every use, so they are never stale. This saves compiling them again.
     compiled: Mutex<HashMap<NameAndContent, Arc<Compiled>>>,
@@ -62,6 +69,7 @@ enum Audience {
     Owner,
     /// A vault also hides dot-files, and what git and Obsidian leave out.
     Vault,
+    Files,
 }
 
 enum Compiled {
@@ -88,6 +96,11 @@ impl Rules {
         Self::new(Audience::Vault, hide)
     }
 
+    /// The rules of the files server.
+    pub fn files(hide: &[String], allow: &[String]) -> Result<Self> {
+        Ok(Self { builtin: Some(Builtin::new(allow)?), ..Self::new(Audience::Files, hide)? })
+    }
+
     /// The rules for the user's own commands.
     pub fn owner() -> Result<Self> {
         Self::new(Audience::Owner, &[])
@@ -96,7 +109,7 @@ impl Rules {
     fn new(audience: Audience, hide: &[String]) -> Result<Self> {
         let hide = Patterns::from_flag("--hide", hide)?;
         let own = own::locations().iter().map(|path| folder_key(path)).collect();
-        Ok(Self { audience, hide, own, compiled: Mutex::default() })
+        Ok(Self { audience, hide, builtin: None, own, compiled: Mutex::default() })
     }
 
     pub(crate) fn is_own(&self, key: &str) -> bool {
@@ -111,6 +124,7 @@ impl Rules {
         path: &Path,
         key_len: usize,
         is_granted: bool,
+        with_gitignore: bool,
     ) -> Result<()> {
         let is_vault = self.audience == Audience::Vault;
         // A vault's writable folders are grants too, but its rules start at its top alone.
@@ -121,7 +135,7 @@ impl Rules {
         }
         let sources = [
             (RINGFENCEIGNORE, self.audience != Audience::Owner),
-            (GITIGNORE, is_vault),
+            (GITIGNORE, is_vault || with_gitignore),
             (obsidian::SETTINGS, is_vault && is_granted),
         ];
         for (name, _) in sources.into_iter().filter(|(_, applies)| *applies) {
@@ -180,9 +194,16 @@ impl Rules {
         for layer in scope.0.iter().rev() {
             let key = &key[layer.key_len..];
             let Some((name, compiled)) = &layer.file else {
-                match self.hide.naming(key, is_folder) {
-                    Some(pattern) => return Some(Reason::Flag(pattern.into())),
+                let credentials =
+                    || self.builtin.as_ref()?.hiding(key, is_folder).map(Reason::Credentials);
+                match self
+                    .hide
+                    .naming(key, is_folder)
+                    .map(|pattern| Reason::Flag(pattern.into()))
+                    .or_else(credentials)
+                {
                     None => continue,
+                    reason => return reason,
                 }
             };
             let reason = |pattern: &str| Reason::File {
@@ -208,6 +229,38 @@ impl Rules {
             }
         }
         ours.or(gits).flatten()
+    }
+
+    /// The rule that makes an entry read-only.
+    pub(crate) fn protecting(&self, scope: &Scope, key: &str) -> Option<&'static str> {
+        scope.relative(key).find_map(|key| self.protecting_relative(key))
+    }
+
+    pub(crate) fn protecting_relative(&self, key: &str) -> Option<&'static str> {
+        self.builtin.as_ref()?.protecting(key, true)
+    }
+
+    pub(crate) fn is_way_to_protected(&self, scope: &Scope, key: &str) -> bool {
+        scope.relative(key).any(|key| {
+            self.builtin.as_ref().is_some_and(|builtin| builtin.is_way_to_protected(key))
+        })
+    }
+
+    /// Whether a client's root is, or lies in, something that the rules would hide from above.
+    pub(crate) fn hides_root(&self, key: &str) -> bool {
+        self.is_own(key)
+            || self.hide.covering(key, true).is_some()
+            || self
+                .builtin
+                .as_ref()
+                .is_some_and(|builtin| builtin.hiding_within(key, true).is_some())
+    }
+}
+
+impl Scope {
+    /// A key as seen from each granted directory above it.
+    fn relative<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(|layer| layer.file.is_none()).map(|layer| &key[layer.key_len..])
     }
 }
 

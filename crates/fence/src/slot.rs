@@ -21,11 +21,7 @@ pub struct Slot {
 impl Place {
     /// Fails unless the rules let this place be made, changed or removed.
     pub fn check_writable(&self) -> Result<()> {
-        let (folder, below) = match self {
-            Self::Top(_) => return Err(Error::HoldsGrant),
-            Self::Found(child) => (&child.folder, Path::new(&child.name)),
-            Self::Vacant(folder, rest) => (folder, rest.as_path()),
-        };
+        let (folder, below) = self.split()?;
         let (path, key) = (self.path(), folder.key_of(below) + "/");
         let grants = &folder.0.fence.grants;
         // Any spelling is enough to be in a read-only directory, but only the exact one to be in
@@ -38,10 +34,26 @@ impl Place {
             Some(grant) if grant.access == Access::Write => {}
             _ => return Err(Error::ReadOnly),
         }
-        if grants.iter().any(|grant| grant.key.starts_with(&key)) {
+        let is_in_force = folder
+            .0
+            .fence
+            .roots
+            .iter()
+            .flat_map(|roots| roots.iter())
+            .any(|root| root.path == path);
+        if is_in_force || grants.iter().any(|grant| grant.key.starts_with(&key)) {
             return Err(Error::HoldsGrant);
         }
-        Ok(())
+        folder.protecting(below).map_or(Ok(()), |rule| Err(Error::Protected(rule)))
+    }
+
+    /// The deepest folder above it that exists, and the rest of the way.
+    pub(crate) fn split(&self) -> Result<(&Folder, &Path)> {
+        match self {
+            Self::Top(_) => Err(Error::HoldsGrant),
+            Self::Found(child) => Ok((&child.folder, Path::new(&child.name))),
+            Self::Vacant(folder, rest) => Ok((folder, rest)),
+        }
     }
 
     /// Fails also if the folder above it does not exist.

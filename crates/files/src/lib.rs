@@ -1,1 +1,18 @@
 //! Reading, listing and searching plain files through the fence. This crate knows nothing of MCP.
+
+mod media;
+mod read;
+mod read_info;
+mod read_lines;
+
+pub use media::{UNKNOWN_TYPE, is_textual, media_type, mime_type};
+pub use read::{Excerpt, ReadError, Span, json_len, read_span, read_whole};
+pub use read_info::file_info;
+pub mod find;
+pub mod glob;
+mod glob_braces;
+pub mod grep;
+mod grep_quote;
+pub mod list;
+pub mod list_page;
+pub mod tree;

@@ -33,6 +33,8 @@ pub enum Error {
         MAX_CHANGE_BYTES >> 20
     )]
     TooLarge,
+    #[error("The folder holds over {0} entries. Nothing was changed; work on less at a time.")]
+    TooManyEntries(usize),
     #[error(
         "The change failed part-way ({cause}) and could not be rolled back yet. Remove the cause, then run `ringfence undo {change}`."
     )]

@@ -1,6 +1,7 @@
 //! Planning a change. Nothing is touched, so a plan also serves as a dry run.
 
 use std::collections::{HashMap, HashSet};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use fence::{Attributes, Child, Kind, Place};
@@ -10,6 +11,8 @@ use crate::{Content, Error, MAX_CHANGE_BYTES, Node, Result, Step};
 
 /// Larger files are moved without being read, so an undo cannot tell whether they have changed.
 const MAX_FINGERPRINTED_BYTES: u64 = 16 << 20;
+
+const MAX_ENTRIES: usize = 100_000;
 
 /// Where to get bytes that the history may not have yet.
 pub(crate) enum Source {
@@ -56,6 +59,91 @@ impl Plan {
         Ok(())
     }
 
+    /// Replaces whatever a file holds now with what `after` makes of its first bytes.
+    pub fn overwrite(&mut self, file: &Child, after: impl FnOnce(&[u8]) -> Vec<u8>) -> Result<()> {
+        writable_file(file)?;
+        self.replace(file, fingerprint(file)?, after(&head(file)?.0))
+    }
+
+    /// Adds to a file in place, for programs that hold it open. `added` gets its first bytes.
+    pub fn append(&mut self, file: &Child, added: impl FnOnce(&[u8]) -> Vec<u8>) -> Result<()> {
+        let path = writable_file(file)?;
+        let (head, meta) = head(file)?;
+        let added = added(&head);
+        if added.is_empty() {
+            return Ok(());
+        }
+        // Another name of the file may lie outside the fence, and must keep its content.
+        if meta.links() > 1 {
+            let (old, _) = file.read(MAX_CHANGE_BYTES / 2).at(&path)?;
+            return self.replace(file, Content::of(&old), [old, added].concat());
+        }
+        let added = self.keep(Content::of(&added), Source::Memory(added))?;
+        self.steps.push(Step::Append { path, at: meta.size(), added });
+        Ok(())
+    }
+
+    pub fn create_folder(&mut self, place: &Place) -> Result<()> {
+        let path = self.prepare(place)?;
+        self.make_folder(path, None);
+        Ok(())
+    }
+
+    /// Copies a regular file with its permissions and modification time.
+    pub fn copy(&mut self, file: &Child, to: &Place) -> Result<()> {
+        let (path, source) = (self.prepare(to)?, file.path());
+        let content = self.keep(fingerprint(file)?, Source::File(source.clone()))?;
+        let Attributes { mode, modified, .. } = Attributes::of(file).at(&source)?;
+        let attributes = Some(Attributes {
+            mode: mode.map(|mode| mode & 0o777),
+            modified,
+            ..Attributes::default()
+        });
+        self.steps.push(Step::Put {
+            path,
+            before: Node::Absent,
+            after: Node::File { content, attributes },
+        });
+        Ok(())
+    }
+
+    /// Removes an entry and all in it. Refuses if any of that is hidden or not writable.
+    pub fn remove_tree(&mut self, top: &Child) -> Result<()> {
+        let (first, mut pending) = (self.steps.len(), vec![top.clone()]);
+        while let Some(child) = pending.pop() {
+            self.remove(&child, None)?;
+            if child.kind() == Kind::Folder {
+                let listed = child
+                    .open_folder()
+                    .and_then(|folder| folder.list_whole()?.ok_or(fence::Error::HoldsHidden));
+                pending.extend(listed.at(&top.path())?);
+            }
+            if self.steps.len() + pending.len() > MAX_ENTRIES {
+                return Err(Error::TooManyEntries(MAX_ENTRIES));
+            }
+        }
+        self.steps[first..].reverse();
+        Ok(())
+    }
+
+    /// Moves an entry to another file system: copies it whole, then removes it.
+    pub fn carry(&mut self, top: &Child, to: &Place) -> Result<()> {
+        let (from, target) = (top.path(), self.prepare(to)?);
+        top.check_move(to).at(&from)?;
+        let first = self.steps.len();
+        self.remove_tree(top)?;
+        let copy = |step: &Step| match step {
+            Step::Put { path, before, .. } => {
+                let path = target.iter().chain(path.strip_prefix(&from).ok()?).collect();
+                Some(Step::Put { path, before: Node::Absent, after: before.clone() })
+            }
+            _ => None,
+        };
+        let copies: Vec<_> = self.steps[first..].iter().rev().filter_map(copy).collect();
+        self.steps.splice(first..first, copies);
+        Ok(())
+    }
+
     /// Removes a file, a link or an empty folder. With `expected`, only if it holds just that.
     pub fn remove(&mut self, child: &Child, expected: Option<&Content>) -> Result<()> {
         let path = writable(child)?;
@@ -70,6 +158,7 @@ impl Plan {
     /// Gives an entry a vacant name on the same file system.
     pub fn rename(&mut self, child: &Child, to: &Place) -> Result<()> {
         let from = writable(child)?;
+        child.check_move(to).at(&from)?;
         let is_respelling = || Place::Found(child.clone()).slot()?.is_respelt_by(&to.slot()?);
         let to = match to {
             Place::Found(_) if is_respelling().at(&to.path())? => to.path(),
@@ -139,7 +228,15 @@ pub(crate) fn fingerprint(file: &Child) -> Result<Content> {
     if meta.size() > MAX_CHANGE_BYTES {
         return Err(Error::TooLarge);
     }
-    Content::read(std::io::Read::take(handle, MAX_CHANGE_BYTES + 1)).at(&file.path())
+    Content::read(handle.take(MAX_CHANGE_BYTES + 1)).at(&file.path())
+}
+
+/// Enough to tell a file's encoding.
+fn head(file: &Child) -> Result<(Vec<u8>, fence::Meta)> {
+    let (handle, meta) = file.open_file().at(&file.path())?;
+    let mut head = Vec::new();
+    handle.take(4).read_to_end(&mut head).at(&file.path())?;
+    Ok((head, meta))
 }
 
 pub(crate) fn writable(child: &Child) -> Result<PathBuf> {

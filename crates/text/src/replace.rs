@@ -34,7 +34,9 @@ pub enum EditError {
     NotFound { closest: String },
     #[error("oldText was not found, and no line is like it. Read the text again and quote it.")]
     NothingAlike,
-    #[error("replaceAll would make over a million replacements or insert over 64 MiB. Quote more text.")]
+    #[error(
+        "replaceAll would make over a million replacements or insert over 64 MiB. Quote more text."
+    )]
     TooMany,
 }
 

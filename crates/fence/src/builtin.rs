@@ -1,0 +1,127 @@
+//! What the files server hides and protects unless `--allow` says otherwise.
+
+use std::sync::LazyLock;
+
+use crate::Result;
+use crate::names::push_folded;
+use crate::patterns::Patterns;
+
+/// Well-known credentials, in gitignore syntax.
+const HIDDEN: &str = "
+    .env .env.* !.env.example !.env.sample !.env.template !.env.dist !.env.*.example
+    .ssh .aws .azure .gnupg .kube .password-store .netrc _netrc .git-credentials .pgpass .npmrc .pypirc
+    id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk *.pem *.key *.p12 *.pfx *.ppk *.jks *.kdbx
+    **/.config/gcloud **/.config/gh/hosts.yml **/.docker/config.json **/.cargo/credentials.toml
+    **/.claude/.credentials.json **/.codex/auth.json **/.gemini/oauth_creds.json";
+
+/// Files through which a write would run code or widen access.
+const PROTECTED: &str = "
+    .git .hg .gitconfig .husky **/.config/git .ringfenceignore **/.obsidian/app.json **/.obsidian/plugins
+    .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile .zlogin
+    .zlogout .cshrc .tcshrc .kshrc .xprofile .xinitrc .envrc profile.ps1 *_profile.ps1 **/.config/fish
+    **/.config/autostart **/.config/systemd **/.config/environment.d **/Library/LaunchAgents
+    .mcp.json mcp.json mcp_config.json claude_desktop_config.json .claude.json **/.claude/settings.json
+    **/.claude/settings.local.json **/.claude/hooks **/.codex/config.toml **/.gemini/settings.json
+    **/.cursor/hooks.json **/.vscode/settings.json **/.vscode/tasks.json";
+
+/// Compiled at first use, so that a start does not pay for it.
+type Table = LazyLock<Option<Patterns>>;
+static HIDDEN_TABLE: Table = LazyLock::new(|| Patterns::new(HIDDEN.split_whitespace()).ok());
+static PROTECTED_TABLE: Table = LazyLock::new(|| Patterns::new(PROTECTED.split_whitespace()).ok());
+
+pub(crate) struct Builtin {
+    allow: Patterns,
+    /// The folded names that `--allow` patterns pass through, such as `.ssh` in `.ssh/config`.
+    passages: Vec<String>,
+}
+
+impl Builtin {
+    pub(crate) fn new(allow: &[String]) -> Result<Self> {
+        let mut folded = String::new();
+        push_folded(&mut folded, &allow.join("\n"));
+        let passages = folded.lines().flat_map(folders_of).map(str::to_owned).collect();
+        Ok(Self { allow: Patterns::from_flag("--allow", allow)?, passages })
+    }
+
+    /// Keys here are relative to a granted directory.
+    pub(crate) fn hiding(&self, key: &str, is_folder: bool) -> Option<&'static str> {
+        match &*HIDDEN_TABLE {
+            Some(table) if self.allow.is_empty() => table.naming(key, is_folder),
+            _ if is_folder
+                && self.passages.iter().any(|name| key.rsplit('/').next() == Some(name)) =>
+            {
+                None
+            }
+            _ => self.hiding_within(key, is_folder),
+        }
+    }
+
+    /// Also looks at the folders above, for a path that was not judged on the way down.
+    pub(crate) fn hiding_within(&self, key: &str, is_folder: bool) -> Option<&'static str> {
+        self.covering(&HIDDEN_TABLE, key, is_folder)
+    }
+
+    pub(crate) fn protecting(&self, key: &str, is_folder: bool) -> Option<&'static str> {
+        self.covering(&PROTECTED_TABLE, key, is_folder)
+    }
+
+    fn covering(&self, table: &'static Table, key: &str, is_folder: bool) -> Option<&'static str> {
+        // The tests compile both tables. Were one broken, it would cover everything.
+        let pattern = table.as_ref().map_or(Some("*"), |table| table.covering(key, is_folder))?;
+        self.allow.covering(key, is_folder).is_none().then_some(pattern)
+    }
+
+    /// A symlink of such a name would bring whatever it leads to under a protected path.
+    pub(crate) fn is_way_to_protected(&self, key: &str) -> bool {
+        let name = key.rsplit('/').next().unwrap_or(key);
+        PROTECTED
+            .split_whitespace()
+            .flat_map(folders_of)
+            .any(|folder| folder.eq_ignore_ascii_case(name))
+            && self.allow.covering(key, true).is_none()
+    }
+}
+
+fn folders_of(pattern: &str) -> impl Iterator<Item = &str> {
+    pattern.rsplit('/').skip(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_pattern() {
+        let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/files.md");
+        #[expect(clippy::disallowed_methods)]
+        let manual = std::fs::read_to_string(manual).unwrap();
+        for pattern in HIDDEN.split_whitespace().chain(PROTECTED.split_whitespace()) {
+            assert!(
+                manual.contains(&format!(
+                    "`{}`",
+                    pattern.trim_start_matches("**/").trim_start_matches('!')
+                )),
+                "{pattern}"
+            );
+        }
+    }
+
+    #[test]
+    fn allow_lifts_just_what_it_names() {
+        let strict = Builtin::new(&[]).unwrap();
+        assert_eq!(
+            [".env", "a/.env.local", ".env.example", "env"].map(|key| strict.hiding(key, false)),
+            [Some(".env"), Some(".env.*"), None, None]
+        );
+        assert_eq!(
+            ["a/.git/config", ".gitignore"].map(|key| strict.protecting(key, false)),
+            [Some(".git"), None]
+        );
+        let lifted = Builtin::new(&[".ssh/config".into()]).unwrap();
+        assert_eq!(lifted.hiding(".ssh", true), None);
+        assert_eq!(
+            [".ssh/config", ".ssh/known_hosts"].map(|key| lifted.hiding(key, false)),
+            [None, Some(".ssh")]
+        );
+    }
+}

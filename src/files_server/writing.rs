@@ -1,0 +1,281 @@
+//! The tools that change files. Each only plans; the journal records and applies.
+
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+use fence::{Child, Fence, Follow, Kind, Place};
+use journal::{Content, Plan};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Files, about, text_output};
+use crate::mcp::{Call, Effect, Fields, Reply, Tool, Type};
+
+/// An edit holds the file in memory several times over.
+const MAX_EDITED_BYTES: u64 = 64 << 20;
+
+type Outcome = anyhow::Result<Reply>;
+
+#[derive(Deserialize)]
+struct Write {
+    path: String,
+    content: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Edits {
+    path: String,
+    edits: Vec<Edit>,
+    #[serde(default)]
+    dry_run: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Edit {
+    old_text: String,
+    new_text: String,
+    #[serde(default)]
+    replace_all: bool,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    path: String,
+    #[serde(default)]
+    recursive: bool,
+}
+
+#[derive(Deserialize)]
+struct Transfer {
+    source: String,
+    destination: String,
+}
+
+pub fn tools() -> Vec<Tool<Files>> {
+    const FILE: &str = "The file";
+    const NEW: &str = "The new path, with the name. It must not exist, and its folder must";
+    let edit = Fields::new()
+        .required(
+            "oldText",
+            Type::String,
+            "Text that occurs once. Line ends, and the indentation of whole lines, need not match",
+        )
+        .required("newText", Type::String, "What takes its place")
+        .optional("replaceAll", Type::Boolean, "Replace every occurrence");
+    let tools = [
+        Tool::new("write_file", "Write a file", "Create a file, or replace all of its text. Its folder must exist. To change a part, use edit_file.", Effect::Overwrites, write)
+            .required("path", Type::String, FILE)
+            .required("content", Type::String, "The whole text"),
+        Tool::new("append_file", "Append to a file", "Add text to the end of a file, exactly as given, with no newline added. Creates a missing file.", Effect::Adds, append)
+            .required("path", Type::String, FILE)
+            .required("content", Type::String, "The text to add"),
+        Tool::new("edit_file", "Edit a file", "Replace parts of a text file and leave every other byte alone. The edits apply in order, and land together or not at all. Returns the diff.", Effect::Changes, edit_file)
+            .required("path", Type::String, FILE)
+            .required("edits", Type::Objects(edit), "The replacements")
+            .optional("dryRun", Type::Boolean, "Only show the diff"),
+        Tool::new("create_directory", "Create a directory", "Create a directory and any missing ones above it. One that exists is fine.", Effect::Ensures, create_directory)
+            .required("path", Type::String, "The directory"),
+        Tool::new("move_file", "Move or rename", "Move or rename a file or a directory. It never overwrites.", Effect::Changes, move_file)
+            .required("source", Type::String, "What to move")
+            .required("destination", Type::String, NEW),
+        Tool::new("copy_file", "Copy a file", "Copy one file, with its permissions. It never overwrites.", Effect::Adds, copy)
+            .required("source", Type::String, FILE)
+            .required("destination", Type::String, NEW),
+        Tool::new("delete_file", "Delete", "Delete a file, a symlink or a directory; undo_change brings it back.", Effect::Changes, delete)
+            .required("path", Type::String, "What to delete")
+            .optional("recursive", Type::Boolean, "Needed for a directory that is not empty"),
+        Tool::new("undo_change", "Undo a change", "Undo an earlier change, unless its files have changed since; undo the newest first. An undo can be undone too.", Effect::Changes, undo)
+            .required("change", Type::String, "The change that an earlier result named"),
+    ];
+    tools.into_iter().map(|tool| tool.output(text_output())).collect()
+}
+
+impl Files {
+    /// `plan` returns what to tell the client.
+    fn change(
+        &self,
+        tool: &str,
+        call: &Call,
+        plan: impl Fn(&Fence, &mut Plan) -> anyhow::Result<String>,
+    ) -> Outcome {
+        let fence = self.fence(call)?;
+        let (committed, mut text) = self.journal()?.commit(&fence, tool, || {
+            let mut steps = Plan::default();
+            let text = plan(&fence, &mut steps)?;
+            ensure!(!call.cancelled(), "The call was cancelled.");
+            Ok((steps, text))
+        })?;
+        text.extend(committed.notices.iter().map(|notice| format!("\n{notice}")));
+        let Some(change) = committed.change else { return Ok(super::reply(text)) };
+        text += &format!("\nThis is change {change}; undo_change reverses it.");
+        Ok(Reply::new(text.clone(), json!({"content": text, "change": change})))
+    }
+
+    fn journal(&self) -> anyhow::Result<&journal::Journal> {
+        self.journal.as_ref().context("This server is read-only.")
+    }
+}
+
+fn locate(fence: &Fence, path: &str, follow: Follow) -> anyhow::Result<Place> {
+    fence.resolve_to_change(&fence::expand_home(Path::new(path)), follow).map_err(about(path))
+}
+
+/// An entry itself, even if it is a symlink.
+fn entry(fence: &Fence, path: &str) -> anyhow::Result<Child> {
+    let place = locate(fence, path, Follow::Parents)?;
+    place.check_writable().and_then(|()| place.child().cloned()).map_err(about(path))
+}
+
+/// A place whose folder exists, as the reference demands.
+fn destination(fence: &Fence, path: &str, follow: Follow) -> anyhow::Result<Place> {
+    let place = locate(fence, path, follow)?;
+    match place.slot() {
+        Err(fence::Error::NotFound) => {
+            bail!("The folder of {path} does not exist. Make it with create_directory first.")
+        }
+        Err(fence::Error::HoldsGrant) => Err(about(path)(fence::Error::IsAFolder)),
+        slot => slot.map(|_| place).map_err(about(path)),
+    }
+}
+
+fn write(files: &Files, Write { path, content }: Write, call: &Call) -> Outcome {
+    files.change("write_file", call, |fence, plan| {
+        match destination(fence, &path, Follow::All)? {
+            Place::Found(file) => {
+                plan.overwrite(&file, |head| text::encode_like(head, &content))?
+            }
+            vacant => plan.create(&vacant, content.clone().into())?,
+        }
+        Ok(if plan.steps().is_empty() {
+            format!("{path} already holds that text.")
+        } else {
+            format!("Wrote {path}.")
+        })
+    })
+}
+
+fn append(files: &Files, Write { path, content }: Write, call: &Call) -> Outcome {
+    files.change("append_file", call, |fence, plan| {
+        match destination(fence, &path, Follow::All)? {
+            Place::Found(file) => plan.append(&file, |head| text::encode_tail(head, &content))?,
+            vacant => plan.create(&vacant, content.clone().into())?,
+        }
+        Ok(format!("Appended to {path}."))
+    })
+}
+
+fn edit_file(files: &Files, Edits { path, edits, dry_run }: Edits, call: &Call) -> Outcome {
+    ensure!(edits.len() <= text::MAX_EDITS, "Give at most {} edits in one call.", text::MAX_EDITS);
+    let plan = |fence: &Fence, plan: &mut Plan| {
+        let place = destination(fence, &path, Follow::All)?;
+        let file = place.child().map_err(about(&path))?;
+        let (bytes, _) = file.read(MAX_EDITED_BYTES).map_err(about(&path))?;
+        let before = Content::of(&bytes);
+        let mut document = text::Document::new(bytes);
+        let old = document.text().to_owned();
+        for (number, edit) in (1..).zip(&edits) {
+            ensure!(!call.cancelled(), "The call was cancelled.");
+            let failed =
+                || format!("Edit {number} of {} failed, so {path} is unchanged", edits.len());
+            document
+                .replace(&edit.old_text, &edit.new_text, edit.replace_all)
+                .with_context(failed)?;
+        }
+        let diff = journal::shorten_diff(text::diff(&old, document.text()));
+        plan.replace(file, before, document.into_bytes())?;
+        Ok(match diff.is_empty() {
+            true => format!("{path} is already as asked."),
+            false => text::fenced("diff", &format!("--- {path}\n+++ {path}\n{diff}")),
+        })
+    };
+    match dry_run {
+        true => Ok(super::reply(
+            plan(&files.fence(call)?, &mut Plan::default())?
+                + "\nThis was a dry run: nothing was written.",
+        )),
+        false => files.change("edit_file", call, plan),
+    }
+}
+
+fn create_directory(files: &Files, Target { path, .. }: Target, call: &Call) -> Outcome {
+    files.change("create_directory", call, |fence, plan| {
+        if files.resolve(call, &path)?.folder().is_ok() {
+            return Ok(format!("The directory {path} exists already."));
+        }
+        plan.create_folder(&locate(fence, &path, Follow::All)?)?;
+        Ok(format!("Created the directory {path}."))
+    })
+}
+
+fn move_file(
+    files: &Files,
+    Transfer { source, destination: target }: Transfer,
+    call: &Call,
+) -> Outcome {
+    let attempt = |how: fn(&mut Plan, &Child, &Place) -> journal::Result<()>| {
+        files.change("move_file", call, |fence, plan| {
+            let (from, to) =
+                (entry(fence, &source)?, destination(fence, &target, Follow::Parents)?);
+            ensure!(
+                !to.path().parent().is_some_and(|above| above.starts_with(from.path())),
+                "{source} cannot be moved into itself."
+            );
+            how(plan, &from, &to)?;
+            Ok(format!("Moved {source} to {target}."))
+        })
+    };
+    // Only the attempt tells: two mounts of one disk have the same device number.
+    attempt(Plan::rename).or_else(|error| match error.downcast_ref() {
+        Some(journal::Error::At { cause: fence::Error::Io(cause), .. })
+            if cause.kind() == std::io::ErrorKind::CrossesDevices =>
+        {
+            attempt(Plan::carry)
+        }
+        _ => Err(error),
+    })
+}
+
+fn copy(files: &Files, Transfer { source, destination: target }: Transfer, call: &Call) -> Outcome {
+    files.change("copy_file", call, |fence, plan| {
+        let from = files.resolve(call, &source)?;
+        plan.copy(
+            from.child().map_err(about(&source))?,
+            &destination(fence, &target, Follow::Parents)?,
+        )?;
+        Ok(format!("Copied {source} to {target}."))
+    })
+}
+
+fn delete(files: &Files, Target { path, recursive }: Target, call: &Call) -> Outcome {
+    files.change("delete_file", call, |fence, plan| {
+        let child = entry(fence, &path)?;
+        if child.kind() == Kind::Folder && !recursive {
+            let inside =
+                child.open_folder().and_then(|folder| folder.list()).map_err(about(&path))?;
+            ensure!(
+                inside.is_empty(),
+                "{path} is a directory that is not empty. Set recursive to delete all in it."
+            );
+        }
+        plan.remove_tree(&child)?;
+        Ok(match plan.steps().len() - 1 {
+            0 => format!("Deleted {path}."),
+            inside => format!("Deleted {path} and the {inside} entries in it."),
+        })
+    })
+}
+
+#[derive(Deserialize)]
+struct Undo {
+    change: String,
+}
+
+fn undo(files: &Files, Undo { change }: Undo, call: &Call) -> Outcome {
+    let change = files.journal()?.change(&change)?;
+    files.change("undo_change", call, |fence, plan| {
+        *plan = Plan::undo(fence, &change)?;
+        Ok(format!("Undid change {} ({}).", change.id, change.tool))
+    })
+}
