@@ -80,7 +80,7 @@ pub fn tools() -> Vec<Tool<Files>> {
         Tool::new("move_file", "Move or rename", "Move or rename a file or a directory. It never overwrites.", Effect::Changes, move_file)
             .required("source", Type::String, "What to move")
             .required("destination", Type::String, NEW),
-        Tool::new("copy_file", "Copy a file", "Copy one file, with its permissions. It never overwrites.", Effect::Adds, copy)
+        Tool::new("copy_file", "Copy a file", "Copy one file, with its permissions. It never overwrites.", Effect::Ensures, copy)
             .required("source", Type::String, FILE)
             .required("destination", Type::String, NEW),
         Tool::new("delete_file", "Delete", "Delete a file, a symlink or a directory; undo_change brings it back.", Effect::Changes, delete)

@@ -9,7 +9,6 @@ const MAX_QUOTED_CHARS: usize = 60;
 pub enum Type {
     String,
     Integer,
-    Number,
     Boolean,
     Strings,
     OneOf(&'static [&'static str]),
@@ -95,7 +94,6 @@ impl Type {
         match self {
             Self::String => json!({"type": "string"}),
             Self::Integer => json!({"type": "integer"}),
-            Self::Number => json!({"type": "number"}),
             Self::Boolean => json!({"type": "boolean"}),
             Self::Strings => json!({"type": "array", "items": {"type": "string"}}),
             Self::OneOf(words) => json!({"type": "string", "enum": words}),
@@ -114,7 +112,6 @@ impl Type {
         match self {
             Self::String => "a string".into(),
             Self::Integer => "an integer".into(),
-            Self::Number => "a number".into(),
             Self::Boolean => "true or false".into(),
             Self::Strings => "an array of strings".into(),
             Self::OneOf(words) => format!("one of {}", words.join(", ")),
@@ -125,10 +122,8 @@ impl Type {
 
     fn check(&self, value: &mut Value, name: &str) -> Result<(), String> {
         match (self, &mut *value) {
-            (Self::Any, _)
-            | (Self::String, Value::String(_))
-            | (Self::Number, Value::Number(_))
-            | (Self::Boolean, Value::Bool(_)) => {}
+            (Self::Any, _) | (Self::String, Value::String(_)) | (Self::Boolean, Value::Bool(_)) => {
+            }
             (Self::OneOf(words), Value::String(word)) if words.contains(&word.as_str()) => {}
             (Self::Integer, Value::Number(number)) if !number.is_f64() => {}
             (Self::Integer, Value::Number(number)) => match number.as_f64() {

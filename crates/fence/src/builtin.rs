@@ -20,7 +20,8 @@ const PROTECTED: &str = "
     .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile .zlogin
     .zlogout .cshrc .tcshrc .kshrc .xprofile .xinitrc .envrc profile.ps1 *_profile.ps1 **/.config/fish
     **/.config/autostart **/.config/systemd **/.config/environment.d **/Library/LaunchAgents
-    .mcp.json mcp.json mcp_config.json claude_desktop_config.json .claude.json **/.claude/settings.json
+    .mcp.json **/.vscode/mcp.json **/.cursor/mcp.json **/User/mcp.json **/User/profiles/*/mcp.json
+    mcp_config.json claude_desktop_config.json .claude.json **/.claude/settings.json
     **/.claude/settings.local.json **/.claude/hooks **/.codex/config.toml **/.gemini/settings.json
     **/.cursor/hooks.json **/.vscode/settings.json **/.vscode/tasks.json";
 
