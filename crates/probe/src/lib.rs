@@ -1,0 +1,62 @@
+//! Observes how any MCP server on stdio behaves at its boundary, using invented practice files.
+
+// The probe is a client: the only files it touches are its own, and some must lie outside a fence.
+#![allow(clippy::disallowed_methods)]
+
+pub mod record;
+
+use std::time::Duration;
+
+pub use record::*;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The program and its arguments; `{dir}` stands for the practice directory.
+    pub command: Vec<String>,
+    pub modern: bool,
+    pub legacy: bool,
+    /// A tool that reads a file, and the name of its path argument.
+    pub read_tool: Option<(String, String)>,
+    pub writes: bool,
+    /// Keep the raw exchange in the record.
+    pub exchange: bool,
+    /// The wait for one answer. The whole observation gets six times as long.
+    pub timeout: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            command: Vec::new(),
+            modern: true,
+            legacy: true,
+            read_tool: None,
+            writes: false,
+            exchange: false,
+            timeout: Duration::from_secs(10),
+        }
+    }
+}
+
+/// A server's text in a message is already escaped for the terminal.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot start {0:?}: {1}. Check the command after `--`")]
+    Start(String, std::io::Error),
+    #[error("cannot prepare the practice directory: {0}. Check the temporary directory")]
+    Practice(#[from] std::io::Error),
+    #[error("the command did not answer as an MCP server on stdio. Run it by hand to see why.{0}")]
+    NoServer(String),
+    #[error("the server has no tool {0:?}. Give --read-tool one of: {1}")]
+    NoSuchTool(String, String),
+    #[error("the server was too slow to observe in {0} s. Try one era at a time")]
+    Deadline(u64),
+    #[error("interrupted; the server was stopped and the practice files removed")]
+    Interrupted,
+}
+
+/// Makes a record. From the first call on, Ctrl-C and SIGTERM end in [`Error::Interrupted`].
+pub fn observe(options: &Options, progress: &dyn Fn(&str)) -> Result<Record, Error> {
+    progress(&options.command.join(" "));
+    Err(Error::Interrupted)
+}
