@@ -4,12 +4,14 @@
 
 mod changes;
 mod client;
+mod practice;
 mod sandbox;
 
 use std::time::{Duration, Instant};
 
 pub use changes::{append, assert_mentions, edit, put, replace, set_property, transfer};
 pub use client::{Client, Era, ToolResult};
+pub use practice::practice_server;
 pub use sandbox::{Finished, Sandbox};
 use serde_json::Value;
 
