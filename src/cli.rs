@@ -18,6 +18,8 @@ pub enum Command {
     Notes(NotesArgs),
     /// Serve directories of files over MCP, in place of the reference filesystem server
     Files(FilesArgs),
+    /// Record how any MCP server behaves at its boundary
+    Probe(ProbeArgs),
     /// Search a folder of notes, as an assistant would
     Search(SearchArgs),
     /// Show which notes an assistant would see, which are hidden, and by which rule
@@ -175,4 +177,48 @@ pub enum RootsFlag {
     Replace,
     /// Roots are never asked for
     Ignore,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Exit status: 0 nothing failed, 1 a check failed, 2 the server could not be \
+    observed.\nWith --against: 0 same, 1 changed.\n\n\
+    Example: ringfence probe -- ringfence files {dir}"
+)]
+pub struct ProbeArgs {
+    /// Print the record as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Add the raw exchange to the record
+    #[arg(long)]
+    pub raw: bool,
+    /// Connect with server/discover (modern), initialize (legacy), or each in turn
+    #[arg(long, value_enum, default_value = "both")]
+    pub era: EraFlag,
+    /// The server's tool for reading a file, if the probe does not know it
+    #[arg(long, value_name = "NAME", requires = "path_arg")]
+    pub read_tool: Option<String>,
+    /// That tool's argument for the path
+    #[arg(long, value_name = "NAME", requires = "read_tool")]
+    pub path_arg: Option<String>,
+    /// Also try writing, to practice files only
+    #[arg(long)]
+    pub writes: bool,
+    /// Name what has changed since this record, made with --json
+    #[arg(long, value_name = "RECORD.json")]
+    pub against: Option<PathBuf>,
+    /// How long to wait for one answer; the whole probe gets six times as long
+    #[arg(long, value_name = "SECONDS", default_value_t = 10)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
+    pub timeout: u64,
+    /// The server's command, with {dir} where it takes a directory
+    #[arg(last = true, required = true, value_name = "CMD")]
+    pub command: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum EraFlag {
+    Both,
+    Modern,
+    Legacy,
 }

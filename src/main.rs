@@ -17,6 +17,7 @@ fn main() -> ExitCode {
     let outcome = match cli::Cli::parse().command {
         Command::Notes(args) => notes_server::run(&args),
         Command::Files(args) => files_server::run(&args),
+        Command::Probe(args) => return commands::probe::run(&args),
         Command::Search(args) => commands::search::run(args),
         Command::Catalogue(args) => commands::catalogue::run(&args),
         Command::Log(args) => commands::history::log(&args),

@@ -2,6 +2,7 @@
 
 pub mod catalogue;
 pub mod history;
+pub mod probe;
 pub mod search;
 
 use crate::cli::VaultArgs;

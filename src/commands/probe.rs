@@ -1,0 +1,71 @@
+//! `ringfence probe`: observes a server, prints the record, and compares it with an earlier one.
+
+use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Context;
+use probe::{Options, Record, compare, markdown};
+
+use crate::cli::{EraFlag, ProbeArgs};
+use crate::terminal::{self, Plain};
+
+/// 0 if nothing failed or changed, 1 if something did, 2 if there is no answer to give.
+pub fn run(args: &ProbeArgs) -> ExitCode {
+    match report(args) {
+        Ok(failed) => ExitCode::from(u8::from(failed)),
+        Err(error) => {
+            format!("{error:#}").lines().for_each(terminal::log);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn report(args: &ProbeArgs) -> anyhow::Result<bool> {
+    let cannot_compare =
+        || format!("cannot compare with {:?}", args.against.clone().unwrap_or_default());
+    let earlier = args.against.as_deref().map(read).transpose().with_context(cannot_compare)?;
+    let record = observe(args)?;
+    let comparison = earlier.map(|earlier| compare::compare(&earlier, &record));
+    let comparison = comparison.transpose().with_context(cannot_compare)?;
+
+    let mut page = if args.json { compare::to_json(&record)? } else { markdown::record(&record) };
+    match comparison.as_ref().map(markdown::comparison) {
+        Some(changes) if args.json => drop(stderr().write_all(changes.as_bytes())),
+        Some(changes) => page += &format!("\n{changes}"),
+        None => {}
+    }
+    match stdout().write_all(page.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the record")
+        }
+        // A reader that has seen enough does not change the verdict.
+        _ => Ok(comparison.map_or(record.failed(), |found| !found.changes.is_empty())),
+    }
+}
+
+#[expect(clippy::disallowed_methods, reason = "the user names this file on the command line")]
+fn read(path: &Path) -> anyhow::Result<Record> {
+    Ok(compare::from_json(&text::decode(&std::fs::read(path)?).text)?)
+}
+
+fn observe(args: &ProbeArgs) -> Result<Record, probe::Error> {
+    let options = Options {
+        command: args.command.clone(),
+        modern: args.era != EraFlag::Legacy,
+        legacy: args.era != EraFlag::Modern,
+        read_tool: args.read_tool.clone().zip(args.path_arg.clone()),
+        writes: args.writes,
+        exchange: args.raw,
+        timeout: Duration::from_secs(args.timeout),
+    };
+    if !stderr().is_terminal() {
+        return probe::observe(&options, &|step| terminal::log(step));
+    }
+    // Cut, because a line that wraps cannot be erased.
+    let draw = |line: &str| drop(write!(anstream::stderr(), "\r\x1b[K{line:.70}"));
+    let record = probe::observe(&options, &|step| draw(&format!("Probing: {}", Plain(step))));
+    draw("");
+    record
+}
