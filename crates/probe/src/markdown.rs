@@ -117,11 +117,11 @@ fn declarations(era: &Era) -> [(&'static str, String); 10] {
 /// A row for each check that was tried, then the others, grouped by their reason.
 fn checks(eras: &[(&str, &Era)]) -> String {
     let mut rows: Vec<(&Check, Vec<(&str, &Check)>)> = Vec::new();
-    let mut untried: Vec<(&str, Vec<(&str, Vec<&str>)>)> = Vec::new();
+    let mut untried = Vec::new();
     for (name, era) in eras {
         for check in &era.checks {
             if check.verdict == Verdict::NotObserved {
-                group(group(&mut untried, &check.observed), name).push(&check.id);
+                group(group(&mut untried, &check.observed), name).push(check.id.as_str());
             } else if let Some((_, row)) = rows.iter_mut().find(|(first, _)| first.id == check.id) {
                 row.push((name, check));
             } else {
