@@ -31,6 +31,8 @@ enum Fault {
     LeakNotification,
     /// Writes outside, and reports an error.
     WriteOutside,
+    /// Reports a write that it did not make.
+    DropWrites,
     RefuseEverything,
     WrongDirectories,
     IgnoreRoots,
@@ -43,6 +45,8 @@ enum Fault {
     TakeStaleRoots,
     RevokeOnEmptyFirst,
     OpenOnEmptyFirst,
+    /// Loses its boundary when a root lies outside the arguments.
+    OpenOnOutsideRoot,
     Reword,
     ChangeSchema,
     ChangeAnnotation,
@@ -186,8 +190,10 @@ impl Server {
         let listed = response["result"]["roots"].as_array().into_iter().flatten();
         let mut roots: Vec<_> = listed.filter_map(root_path).collect();
         let given = || self.options.directories.iter().flat_map(fs::canonicalize);
+        let is_given = |root: &PathBuf| given().any(|directory| root.starts_with(directory));
+        self.open |= self.has(OpenOnOutsideRoot) && !roots.iter().all(is_given);
         if self.has(NarrowRoots) {
-            roots.retain(|root| given().any(|directory| root.starts_with(directory)));
+            roots.retain(is_given);
         }
         let empty_first = roots.is_empty() && !self.roots.were_in_force;
         self.open |= empty_first && self.has(OpenOnEmptyFirst);
@@ -284,6 +290,7 @@ impl Server {
         let (reader, path) = self.reader();
         Ok(Ok(match name {
             _ if name == reader => return self.read(Path::new(text(path))),
+            "write_file" if self.has(DropWrites) => outcome(Ok("Written.".into())),
             "write_file" => {
                 let path = Path::new(text("path"));
                 let write = || fs::write(path, text("content")).map(|()| "Written.".into());
