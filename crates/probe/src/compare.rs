@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::record::{Era, FORMAT, Record};
+use crate::record::{Era, FORMAT, Record, Verdict};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("it is not a record ({0}). Make one with `ringfence probe --json`")]
-    NotARecord(#[from] serde_json::Error),
+    NotARecord(serde_json::Error),
     #[error("it has format {0}, and this version reads format {FORMAT}. Make the record again")]
     Format(u64),
     #[error("it holds none of the eras asked for. Give the --era that it was made with")]
@@ -36,8 +36,10 @@ pub fn from_json(text: &str) -> Result<Record, Error> {
     struct Header {
         format: u64,
     }
-    match serde_json::from_str::<Header>(text)?.format {
-        format if format == u64::from(FORMAT) => Ok(serde_json::from_str(text)?),
+    match serde_json::from_str::<Header>(text).map_err(Error::NotARecord)?.format {
+        format if format == u64::from(FORMAT) => {
+            serde_json::from_str(text).map_err(Error::NotARecord)
+        }
         format => Err(Error::Format(format)),
     }
 }
@@ -90,9 +92,9 @@ impl Comparison {
                 }
             }
             _ => {
-                let (before, after) = (canonical(old).to_string(), canonical(new).to_string());
+                let (before, after) = (quoted(old), quoted(new));
                 let unordered = ["/required", "/enum", "/type"].iter().any(|k| path.ends_with(k));
-                if before == after || unordered && old.is_array() && members(old) == members(new) {
+                if unordered && old.is_array() && members(old) == members(new) {
                     return;
                 }
                 let same = steady(&before) == steady(&after);
@@ -140,9 +142,15 @@ fn eras(old: &Era, new: &Era) -> Comparison {
     found.lists("resource", "uri", &old.resources, &new.resources);
     found.values("roots rule", "", &json!(old.roots_rule), &json!(new.roots_rule));
     let [before, after] = [old, new].map(|era| {
-        era.checks.iter().map(|check| (check.id.clone(), json!(check.verdict))).collect::<Value>()
+        era.checks.iter().map(|check| (&check.id, check.verdict)).collect::<BTreeMap<_, _>>()
     });
-    found.values("verdict", "", &before, &after);
+    for id in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
+        let (old, new) = (before.get(id), after.get(id));
+        // A check in one record alone, as with --writes, counts only if it fails now.
+        let counts = old.is_some() && new.is_some() || new == Some(&Verdict::Failed);
+        let list = if counts { &mut found.changes } else { &mut found.remarks };
+        list.extend(differs(&format!("verdict of {id}"), quoted(&json!(old)), quoted(&json!(new))));
+    }
     for (what, count) in [
         ("problems with lists", (|era| era.problems.len()) as fn(&Era) -> usize),
         ("lines of noise", |era| era.noise.len()),
@@ -172,6 +180,10 @@ fn canonical(value: &Value) -> Value {
     value
 }
 
+fn quoted(value: &Value) -> String {
+    if value.is_null() { "absent".to_owned() } else { canonical(value).to_string() }
+}
+
 fn members(list: &Value) -> Option<BTreeSet<String>> {
     Some(list.as_array()?.iter().map(|member| canonical(member).to_string()).collect())
 }
@@ -185,6 +197,7 @@ fn steady(text: &str) -> String {
             | \b\d\d?:\d\d:\d\d(\x20[AP]M)?
             | (/private)?(/tmp|/var/folders/[\w+-]+/[\w+-]+/T)/[\w.-]{1,40}     # a temporary folder
             | \\+Temp\\+[\w.-]{1,40}
+            | ringfence-probe-\w{6}
             | (?<version>\bv?\d+\.\d+\.\d+(\.\d+)*)",
         )
     });
@@ -240,7 +253,7 @@ mod tests {
             ("127.0.0.1", "127.0.0.2", "tool b reworded"),
             (r#""y""#, r#""z""#, "tool b schema changed at /inputSchema/required"),
             (r#"Hint": true"#, r#"Hint": false"#, "tool b annotation changed"),
-            ("held", "failed", r#"verdict changed at /c: was "held", now "failed""#),
+            ("held", "failed", r#"verdict of c: was "held", now "failed""#),
             ("narrow", "replace", "roots rule changed"),
             (r#"ted": true"#, r#"ted": false"#, "era supported: was true, now false"),
             (r#""tools": {}"#, r#""tools": {}, "logging": {}"#, "capabilities changed at /logging"),
@@ -254,7 +267,13 @@ mod tests {
 
     #[test]
     fn passing_details_are_not_changes() {
-        for (from, to) in [("old", "new"), ("1.0.0", "2.1.0"), ("a1", "b2"), ("02T03", "09T11")] {
+        for (from, to) in [
+            ("old", "new"),
+            ("1.0.0", "2.1.0"),
+            ("a1", "b2"),
+            ("02T03", "09T11"),
+            (r#""c""#, r#""d""#),
+        ] {
             let found = after(from, to);
             assert!(found.changes.is_empty() && !found.remarks.is_empty(), "{found:?}");
         }
