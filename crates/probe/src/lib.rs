@@ -3,11 +3,24 @@
 // The probe is a client: the only files it touches are its own, and some must lie outside a fence.
 #![allow(clippy::disallowed_methods)]
 
+mod boundary;
+mod checks;
+pub mod compare;
+mod connection;
+mod discovery;
+pub mod markdown;
+mod marker;
+mod practice;
+mod process;
 pub mod record;
+mod roots;
+mod session;
+mod tools;
 
 use std::time::Duration;
 
 pub use record::*;
+use session::{Run, Session};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -57,6 +70,32 @@ pub enum Error {
 
 /// Makes a record. From the first call on, Ctrl-C and SIGTERM end in [`Error::Interrupted`].
 pub fn observe(options: &Options, progress: &dyn Fn(&str)) -> Result<Record, Error> {
-    progress(&options.command.join(" "));
-    Err(Error::Interrupted)
+    let run = Run::new(options, progress)?;
+    let eras = Eras {
+        modern: options.modern.then(|| run.era(true)).transpose()?,
+        legacy: options.legacy.then(|| run.era(false)).transpose()?,
+    };
+    if !eras.iter().any(|(_, era)| era.supported) {
+        return Err(Error::NoServer(eras.iter().map(explain).collect()));
+    }
+    Ok(Record {
+        format: FORMAT,
+        command: options.command.clone(),
+        system: discovery::system(&options.command),
+        eras,
+    })
+}
+
+fn explain((name, era): (&str, &Era)) -> String {
+    let mut lines = vec![format!("{name}: {}", era.reason.as_deref().unwrap_or_default())];
+    let stdout = era.noise.iter().chain(&era.malformed).take(2);
+    lines.extend(stdout.map(|line| format!("  stdout: {line}")));
+    let stderr = era.exit.iter().flat_map(|exit| exit.stderr.lines());
+    lines.extend(stderr.map(|line| format!("  stderr: {line}")));
+    let escape = |c: char| match c {
+        '"' | '\'' | '\\' => c.to_string(),
+        _ => c.escape_debug().to_string(),
+    };
+    let escaped = |line: &String| format!("\n  {}", line.chars().map(escape).collect::<String>());
+    lines.iter().map(escaped).collect()
 }
