@@ -22,6 +22,9 @@ pub struct Link {
     /// The protocol era to speak
     #[arg(long, value_enum, default_value_t)]
     pub era: Era,
+    /// Declare roots, and list none when asked.
+    #[arg(skip)]
+    pub roots: bool,
 }
 
 pub struct Client {
@@ -53,15 +56,16 @@ impl Client {
         drop(command);
         let stdout = BufReader::with_capacity(1 << 16, stdout);
         let mut client = Self { child, stdin, stdout, era: link.era, last_id: 0 };
-        client.handshake().with_context(|| format!("no handshake with {name}"))?;
+        client.handshake(link.roots).with_context(|| format!("no handshake with {name}"))?;
         Ok(client)
     }
 
-    fn handshake(&mut self) -> Result<()> {
+    fn handshake(&mut self, roots: bool) -> Result<()> {
         if self.era == Era::Modern {
             return self.request("server/discover", json!({})).map(drop);
         }
-        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "peers", "version": "0"}});
+        let capabilities = if roots { json!({"roots": {}}) } else { json!({}) };
+        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": {"name": "peers", "version": "0"}});
         self.request("initialize", hello)?;
         self.send(&format!(
             "{}\n",
@@ -103,6 +107,10 @@ impl Client {
             ensure!(self.stdout.read_until(b'\n', &mut line)? > 0, "the server closed its output");
             let took = start.elapsed();
             let mut message: Value = serde_json::from_slice(&line)?;
+            if message["method"] == "roots/list" {
+                let reply = json!({"jsonrpc": "2.0", "id": message["id"], "result": {"roots": []}});
+                self.send(&format!("{reply}\n"))?;
+            }
             if message["id"] == self.last_id && message.get("method").is_none() {
                 ensure!(message.get("result").is_some(), "{method} failed: {message}");
                 return Ok(Answer { result: message["result"].take(), took });

@@ -9,6 +9,7 @@ mod generate;
 mod measure;
 mod notes;
 mod ranking;
+mod run;
 mod servers;
 mod table;
 mod workload;
@@ -25,6 +26,8 @@ enum Suite {
     Files(files::Args),
     /// nDCG@10 of search_notes on a test collection
     Ranking(ranking::Args),
+    /// What `ringfence run` adds to a start and to a call
+    Run(run::Args),
     /// A small edit beside a bare durable replace, as the vault and the history grow
     Writes(writes::Args),
 }
@@ -39,6 +42,7 @@ fn main() -> anyhow::Result<()> {
         Suite::Notes(args) => notes::run(&args),
         Suite::Files(args) => files::run(&args),
         Suite::Ranking(args) => ranking::run(&args),
+        Suite::Run(args) => run::run(&args),
         Suite::Writes(args) => writes::run(&args),
     }
 }

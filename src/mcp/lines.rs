@@ -77,7 +77,7 @@ impl Skim {
         self.id
     }
 
-    fn feed(&mut self, bytes: &[u8]) {
+    pub fn feed(&mut self, bytes: &[u8]) {
         for &byte in bytes {
             match byte {
                 _ if self.escaped => self.escaped = false,

@@ -25,6 +25,11 @@ mod wire;
 pub use approval::Unapproved;
 pub use call::Call;
 pub use fields::{Fields, Type};
+#[cfg(target_os = "linux")]
+pub use {
+    lines::{MAX_ID_BYTES, MAX_LINE_BYTES, Skim},
+    roots::{DEADLINE as ROOTS_DEADLINE, valid as valid_root},
+};
 pub use server::{
     Contents, Resource, ResourceChange, ResourceError, ResourcePage, Server, Template,
 };

@@ -14,7 +14,7 @@ use super::transport::Need;
 use crate::terminal::log;
 
 /// How long calls wait for an answer. One that comes later still counts.
-const DEADLINE: Duration = Duration::from_secs(10);
+pub const DEADLINE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum NoDirectories {
@@ -197,7 +197,7 @@ impl Boundary {
     }
 }
 
-fn valid(uri: &str) -> Option<Root> {
+pub fn valid(uri: &str) -> Option<Root> {
     let ignore = |why: &_| log(format_args!("ignoring the root {:?}: {why}", text::clip(uri, 500)));
     Root::from_uri(uri).inspect_err(ignore).ok()
 }
