@@ -153,7 +153,7 @@ pub fn run(args: &Args) -> Result<()> {
     let scratch = servers::scratch_folder()?;
     let root = scratch.path().canonicalize()?;
     let jobs = workload::create(&root)?;
-    let Link { sockets, era } = args.link;
+    let Link { sockets, era, .. } = args.link;
     let (wire, cores) =
         (if sockets { "sockets" } else { "pipes" }, std::thread::available_parallelism()?);
     println!(
