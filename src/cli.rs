@@ -20,6 +20,8 @@ pub enum Command {
     Files(FilesArgs),
     /// Record how any MCP server behaves at its boundary
     Probe(ProbeArgs),
+    /// Start someone else's server inside a kernel fence (Linux)
+    Run(RunArgs),
     /// Search a folder of notes, as an assistant would
     Search(SearchArgs),
     /// Show which notes an assistant would see, which are hidden, and by which rule
@@ -221,4 +223,29 @@ pub enum EraFlag {
     Both,
     Modern,
     Legacy,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Let it read this directory (repeatable)
+    #[arg(long, value_name = "DIR")]
+    pub read: Vec<PathBuf>,
+    /// Let it read and change this directory (repeatable)
+    #[arg(long, value_name = "DIR")]
+    pub write: Vec<PathBuf>,
+    /// Let it use the network
+    #[arg(long)]
+    pub net: bool,
+    /// Pass this environment variable on (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub env: Vec<String>,
+    /// Shrink the directories to the client's roots, and restart the server when they change
+    #[arg(long)]
+    pub follow_roots: bool,
+    /// Print every grant and its reason, and start nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// The server's command
+    #[arg(last = true, required = true, value_name = "CMD")]
+    pub command: Vec<std::ffi::OsString>,
 }

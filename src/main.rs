@@ -5,6 +5,8 @@ mod commands;
 mod files_server;
 mod mcp;
 mod notes_server;
+#[cfg(target_os = "linux")]
+mod run;
 mod terminal;
 
 use std::process::ExitCode;
@@ -18,6 +20,15 @@ fn main() -> ExitCode {
         Command::Notes(args) => notes_server::run(&args),
         Command::Files(args) => files_server::run(&args),
         Command::Probe(args) => return commands::probe::run(&args),
+        #[cfg(target_os = "linux")]
+        Command::Run(args) => match run::run(&args) {
+            Ok(status) => return status,
+            Err(error) => Err(error),
+        },
+        #[cfg(not(target_os = "linux"))]
+        Command::Run(_) => Err(anyhow::anyhow!(
+            "run needs Linux's Landlock. This system cannot enforce the fence, so nothing was started"
+        )),
         Command::Search(args) => commands::search::run(args),
         Command::Catalogue(args) => commands::catalogue::run(&args),
         Command::Log(args) => commands::history::log(&args),

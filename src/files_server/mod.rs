@@ -41,7 +41,7 @@ pub fn run(args: &FilesArgs) -> anyhow::Result<()> {
     let fixed = (!mode.can_widen(!granted.grants().is_empty())).then(|| granted.grants());
     let layers = fence::confine(fixed, &Vec::from_iter(journal.as_ref().map(Journal::folder)))?;
     log(format_args!(
-        "serving files{}; fence: {layers}",
+        "serving files{}; fence: handles, {layers}",
         if args.read_only { ", read-only" } else { "" }
     ));
     if let Some(journal) = &journal {

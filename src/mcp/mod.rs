@@ -25,11 +25,6 @@ mod wire;
 pub use approval::Unapproved;
 pub use call::Call;
 pub use fields::{Fields, Type};
-#[cfg(target_os = "linux")]
-pub use {
-    lines::{MAX_ID_BYTES, MAX_LINE_BYTES, Skim},
-    roots::{DEADLINE as ROOTS_DEADLINE, valid as valid_root},
-};
 pub use server::{
     Contents, Resource, ResourceChange, ResourceError, ResourcePage, Server, Template,
 };
@@ -37,3 +32,8 @@ pub use stdio::serve_stdio;
 pub use tool::{Effect, Reply, Tool};
 #[allow(unused_imports, reason = "each server uses its own part")]
 pub use wire::MAX_REPLY_BYTES;
+#[cfg(target_os = "linux")]
+pub use {
+    lines::{MAX_ID_BYTES, MAX_LINE_BYTES, Skim},
+    roots::{DEADLINE as ROOTS_DEADLINE, valid as valid_root},
+};

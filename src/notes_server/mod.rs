@@ -35,7 +35,10 @@ pub fn run(args: &NotesArgs) -> anyhow::Result<()> {
         "." => "writable".to_owned(),
         folders => format!("writable in {folders}"),
     };
-    log(format_args!("serving the notes in {}, {access}; fence: {layers}", vault.root().display()));
+    log(format_args!(
+        "serving the notes in {}, {access}; fence: handles, {layers}",
+        vault.root().display()
+    ));
     if let Some(journal) = vault.journal() {
         crate::commands::history::recover(journal, vault.fence());
     }

@@ -56,6 +56,10 @@ impl Grant {
         &self.path
     }
 
+    pub fn root(&self) -> Root {
+        Root { path: self.path.clone(), spelling: self.spelling.clone() }
+    }
+
     pub fn access(&self) -> Access {
         self.access
     }
@@ -128,9 +132,9 @@ impl Fence {
     /// The granted directories, each once.
     pub fn directories(&self) -> Vec<Root> {
         let mut roots: Vec<Root> = Vec::new();
-        for Grant { path, spelling, .. } in self.grants.iter() {
-            if roots.iter().all(|root| root.path != *path) {
-                roots.push(Root { path: path.clone(), spelling: spelling.clone() });
+        for grant in self.grants.iter() {
+            if roots.iter().all(|root| root.path != grant.path) {
+                roots.push(grant.root());
             }
         }
         roots

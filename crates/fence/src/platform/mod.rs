@@ -15,7 +15,7 @@ pub use windows::*;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]
-pub use linux::{Watcher, confine, has_writers};
+pub use linux::{Use, Watcher, confine, enclose, has_writers};
 
 #[cfg(not(target_os = "linux"))]
 mod elsewhere;
@@ -33,8 +33,8 @@ pub struct Layers {
 impl fmt::Display for Layers {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.landlock {
-            Some(abi) => write!(f, "handles, Landlock (ABI {abi})")?,
-            None => write!(f, "handles, no Landlock")?,
+            Some(abi) => write!(f, "Landlock (ABI {abi})")?,
+            None => write!(f, "no Landlock")?,
         }
         write!(f, ", {}seccomp", if self.seccomp { "" } else { "no " })
     }

@@ -1,10 +1,12 @@
 //! Linux: the kernel stands behind the handles, and tells of changes.
 
+mod enclose;
 mod files;
 mod syscalls;
 mod watch;
 mod writers;
 
+pub use enclose::{Use, enclose};
 pub use watch::Watcher;
 pub use writers::has_writers;
 
@@ -20,14 +22,11 @@ use crate::{Access, Grant, Layers, OwnDir, Result};
 /// children.
 pub fn confine(grants: Option<&[Grant]>, own: &[&OwnDir]) -> Result<Layers> {
     LazyLock::force(&crate::threads::CORES);
-    let landlock = match grants {
-        Some(grants) => {
-            let granted = grants.iter().map(|grant| (grant.dir.as_fd(), grant.access));
-            files::restrict(
-                granted.chain(own.iter().map(|own| (own.dir().as_fd(), Access::Write))),
-            )?
-        }
-        None => None,
+    let restrict = |(grants, abi): (&[Grant], _)| {
+        let rights = |access| if access == Access::Write { files::WRITE } else { files::READ };
+        let granted = grants.iter().map(|grant| (grant.dir.as_fd(), rights(grant.access)));
+        files::restrict(abi, granted.chain(own.iter().map(|own| (own.dir().as_fd(), files::WRITE))))
     };
-    Ok(Layers { landlock, seccomp: syscalls::restrict()? })
+    let landlock = grants.zip(files::usable_abi()).map(restrict).transpose()?;
+    Ok(Layers { landlock, seccomp: syscalls::restrict(syscalls::of_our_servers())? })
 }
