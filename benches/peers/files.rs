@@ -55,6 +55,7 @@ impl Server {
                 (servers::rust_mcp_filesystem(home)?, &["--allow-write"])
             }
         };
+        link.http &= matches!(self, Self::Ringfence);
         command.args(flags).arg(root);
         Client::connect_by(command, link)
     }
@@ -153,11 +154,12 @@ pub fn run(args: &Args) -> Result<()> {
     let scratch = servers::scratch_folder()?;
     let root = scratch.path().canonicalize()?;
     let jobs = workload::create(&root)?;
-    let Link { sockets, era, .. } = args.link;
+    let Link { sockets, http, era, .. } = args.link;
     let (wire, cores) =
         (if sockets { "sockets" } else { "pipes" }, std::thread::available_parallelism()?);
+    let ours = if http { " (Ringfence: HTTP)" } else { "" };
     println!(
-        "Medians over {wire}, {era:?} era (rust-mcp-filesystem: always Legacy), on {cores} cores."
+        "Medians over {wire}{ours}, {era:?} era (rust-mcp-filesystem: always Legacy), on {cores} cores."
     );
     println!(
         "The floors are ripgrep and a bare durable replace. The peers do not flush their writes."

@@ -6,6 +6,8 @@ mod client;
 mod corpus;
 mod files;
 mod generate;
+mod http;
+mod load;
 mod measure;
 mod notes;
 mod ranking;
@@ -24,6 +26,8 @@ enum Suite {
     Notes(notes::Args),
     /// Reads, listings, searches, a write and memory of the files server
     Files(files::Args),
+    /// Many clients searching one notes server over HTTP
+    Http(load::Args),
     /// nDCG@10 of search_notes on a test collection
     Ranking(ranking::Args),
     /// What `ringfence run` adds to a start and to a call
@@ -41,6 +45,7 @@ fn main() -> anyhow::Result<()> {
     match Suite::parse_from(args) {
         Suite::Notes(args) => notes::run(&args),
         Suite::Files(args) => files::run(&args),
+        Suite::Http(args) => load::run(&args),
         Suite::Ranking(args) => ranking::run(&args),
         Suite::Run(args) => run::run(&args),
         Suite::Writes(args) => writes::run(&args),

@@ -19,8 +19,16 @@ pub fn quantile(samples: &[f64], share: f64) -> Option<f64> {
 
 /// The most resident memory that a running process has had. Only Linux tells.
 pub fn peak_megabytes(pid: u32) -> Option<f64> {
+    megabytes(pid, "VmHWM:")
+}
+
+pub fn resident_megabytes(pid: u32) -> Option<f64> {
+    megabytes(pid, "VmRSS:")
+}
+
+fn megabytes(pid: u32, field: &str) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(field))?;
     Some(line.trim_end_matches("kB").trim().parse::<f64>().ok()? * 1024.0 / 1e6)
 }
 

@@ -19,7 +19,7 @@ pub fn print(rows: &[&str], ours: &Figures, peers: &[(&str, Figures)]) {
     }
 }
 
-fn cell(figure: Option<f64>, unit: &str) -> String {
+pub fn cell(figure: Option<f64>, unit: &str) -> String {
     match figure {
         None => "not measured".into(),
         Some(value @ 100.0..) => format!("{value:.0}{unit}"),
