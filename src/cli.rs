@@ -32,6 +32,48 @@ pub enum Command {
     Show(ShowArgs),
     /// Undo a change, or settle an interrupted one
     Undo(UndoArgs),
+    /// Add a server to a host's settings, or remove it
+    Setup(SetupArgs),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct SetupArgs {
+    /// The program that will start the server
+    pub host: Host,
+    /// Do not ask before changing the settings
+    #[arg(long)]
+    pub yes: bool,
+    /// Take the entry out again
+    #[arg(long)]
+    pub remove: bool,
+    /// Print the entry, and change nothing
+    #[arg(long, conflicts_with = "remove")]
+    pub print: bool,
+    /// The entry's name [default: ringfence-notes, ringfence-files or ringfence-run]
+    #[arg(long, value_parser = entry_name)]
+    pub name: Option<String>,
+    /// The server's arguments: notes DIR ..., files DIR ... or run ... -- CMD
+    #[arg(last = true, required_unless_present = "remove", value_name = "SERVER")]
+    pub server: Vec<String>,
+}
+
+/// Hosts make the name part of each tool's name.
+fn entry_name(name: &str) -> Result<String, &'static str> {
+    let fits = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
+    let is_valid = !name.is_empty() && name.chars().all(fits);
+    is_valid.then(|| name.into()).ok_or("use the letters A to Z, digits, - and _")
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Host {
+    ClaudeDesktop,
+    ClaudeCode,
+    Vscode,
+    Cursor,
+    Codex,
+    Gemini,
 }
 
 #[derive(Args)]
@@ -184,8 +226,7 @@ pub enum RootsFlag {
 #[derive(Args)]
 #[command(
     after_help = "Exit status: 0 nothing failed, 1 a check failed, 2 the server could not be \
-    observed.\nWith --against: 0 same, 1 changed.\n\n\
-    Example: ringfence probe -- ringfence files {dir}"
+    observed.\nWith --against: 0 same, 1 changed."
 )]
 pub struct ProbeArgs {
     /// Print the record as JSON

@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod files_server;
+mod help;
 mod mcp;
 mod notes_server;
 #[cfg(target_os = "linux")]
@@ -11,12 +12,13 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 
 use cli::Command;
 
 fn main() -> ExitCode {
-    let outcome = match cli::Cli::parse().command {
+    let cli = cli::Cli::from_arg_matches(&help::command().get_matches());
+    let outcome = match cli.unwrap_or_else(|error| error.exit()).command {
         Command::Notes(args) => notes_server::run(&args),
         Command::Files(args) => files_server::run(&args),
         Command::Probe(args) => return commands::probe::run(&args),
@@ -34,6 +36,8 @@ fn main() -> ExitCode {
         Command::Log(args) => commands::history::log(&args),
         Command::Show(args) => commands::history::show(&args),
         Command::Undo(args) => commands::history::undo(&args),
+        Command::Setup(args) => commands::setup::run(&args),
+        Command::Completions { shell } => help::completions(shell),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

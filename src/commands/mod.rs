@@ -4,6 +4,7 @@ pub mod catalogue;
 pub mod history;
 pub mod probe;
 pub mod search;
+pub mod setup;
 
 use crate::cli::VaultArgs;
 

@@ -1,0 +1,140 @@
+//! The server's arguments, checked now and spelt so that they work from any folder.
+
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+use clap::parser::ValueSource;
+use clap::{CommandFactory, FromArgMatches};
+use fence::{Access, Grant, Rules};
+
+use crate::cli::{Cli, Command};
+
+/// The arguments that name a directory, by their field names.
+const DIRECTORIES: [&str; 5] = ["dir", "dirs", "read_only_dir", "read", "write"];
+
+pub struct Server {
+    /// `notes`, `files` or `run`.
+    pub kind: String,
+    pub args: Vec<String>,
+    directories: Vec<String>,
+    /// What `run` starts.
+    program: Vec<String>,
+}
+
+impl Server {
+    pub fn parse(typed: &[String]) -> anyhow::Result<Self> {
+        let mut cli = Cli::command();
+        let matches = cli.try_get_matches_from_mut(with_program(typed)).map_err(|error| {
+            let text = error.to_string();
+            let cause = text.split("\n\nUsage:").next().unwrap_or_default();
+            let words: Vec<_> = cause.trim_start_matches("error:").split_whitespace().collect();
+            anyhow::anyhow!("in the server's arguments: {}", words.join(" "))
+        })?;
+        let Some((kind @ ("notes" | "files" | "run"), given)) = matches.subcommand() else {
+            bail!("after -- comes notes, files or run, as in: -- notes ~/Notes");
+        };
+        let mut server = Self {
+            kind: kind.into(),
+            args: vec![kind.into()],
+            directories: vec![],
+            program: vec![],
+        };
+        let mut flags = vec![];
+        for arg in cli.find_subcommand(kind).into_iter().flat_map(clap::Command::get_arguments) {
+            let id = arg.get_id().as_str();
+            if given.value_source(id) != Some(ValueSource::CommandLine) {
+                continue;
+            }
+            let values = given.get_raw(id).into_iter().flatten();
+            for (value, index) in values.zip(given.indices_of(id).into_iter().flatten()) {
+                let mut value = value.to_string_lossy().into_owned();
+                let takes_value = arg.get_action().takes_values();
+                if takes_value && DIRECTORIES.contains(&id) {
+                    value = absolute(&value)?;
+                    server.directories.push(value.clone());
+                }
+                match arg.get_long() {
+                    Some(long @ ("http" | "dry-run")) => {
+                        bail!("a host talks to the server over stdio, so leave out --{long}")
+                    }
+                    Some(long) if !takes_value => flags.push((index, vec![format!("--{long}")])),
+                    Some(long) if value.starts_with('-') => {
+                        flags.push((index, vec![format!("--{long}={value}")]))
+                    }
+                    Some(long) => flags.push((index, vec![format!("--{long}"), value])),
+                    None if !arg.is_last_set() => server.args.push(value),
+                    None if is_relative_path(&value, server.program.is_empty()) => {
+                        server.program.push(absolute(&value)?)
+                    }
+                    None => server.program.push(value),
+                }
+            }
+        }
+        flags.sort();
+        server.directories.sort();
+        server.args.extend(flags.into_iter().flat_map(|(_, words)| words));
+        if !server.program.is_empty() {
+            server.args.push("--".into());
+            server.args.extend(server.program.clone());
+        }
+        Ok(server)
+    }
+
+    /// Fails for a folder or a pattern that would stop the server, where only a host's log shows it.
+    pub fn check(&self) -> anyhow::Result<()> {
+        for directory in &self.directories {
+            Grant::open_ambient(Path::new(directory), Access::Read)?;
+        }
+        let matches = Cli::command().try_get_matches_from(with_program(&self.args))?;
+        match Cli::from_arg_matches(&matches)?.command {
+            Command::Notes(notes) => {
+                Rules::vault(&notes.vault.hide)?;
+                for folder in &notes.write_in {
+                    Grant::open_ambient(&notes.vault.dir.join(folder), Access::Read)?;
+                }
+            }
+            Command::Files(files) => drop(Rules::files(&files.hide, &files.allow)?),
+            _ => ensure!(cfg!(target_os = "linux"), "run needs Linux's Landlock"),
+        }
+        Ok(())
+    }
+
+    /// Whether other arguments serve the same thing, whatever their options.
+    pub fn is_served_by(&self, args: &[String]) -> bool {
+        Self::parse(args).is_ok_and(|other| {
+            (other.kind == self.kind && other.directories == self.directories)
+                && other.program == self.program
+        })
+    }
+
+    /// Names for the entry, best first, without end.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let plain = format!("ringfence-{}", self.kind);
+        let folder = self.directories.first().and_then(|first| Path::new(first).file_name());
+        let folder = folder.unwrap_or_default().to_string_lossy().to_lowercase();
+        let words = folder.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty());
+        let long = words.take(2).fold(plain.clone(), |name, word| format!("{name}-{word}"));
+        [plain, long.clone()].into_iter().chain((2..).map(move |n| format!("{long}-{n}")))
+    }
+}
+
+fn with_program(args: &[String]) -> impl Iterator<Item = &str> {
+    std::iter::once("ringfence").chain(args.iter().map(String::as_str))
+}
+
+/// In someone else's command, `@scope/name` is no path, so only a leading `.` or `..` marks one.
+fn is_relative_path(word: &str, is_program: bool) -> bool {
+    let path = Path::new(word);
+    path.starts_with(".")
+        || path.starts_with("..")
+        || (is_program && path.is_relative() && path.components().count() > 1)
+}
+
+fn absolute(path: &str) -> anyhow::Result<String> {
+    as_text(&fence::real_path(Path::new(path)).with_context(|| format!("the path {path:?}"))?)
+}
+
+pub fn as_text(path: &Path) -> anyhow::Result<String> {
+    let text = path.to_str().map(String::from);
+    text.with_context(|| format!("settings cannot hold {}, which is not Unicode", path.display()))
+}
