@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cap_std::fs::Dir;
 
-use crate::names::{expand_home, folder_key, normalise};
+use crate::names::{expand_home, folder_key, is_on_drive, normalise};
 use crate::{Error, Folder, Result, Rules, platform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +33,11 @@ impl Grant {
         let open = || -> io::Result<Self> {
             let spelling = std::path::absolute(expand_home(given))?;
             let path = dunce::canonicalize(&spelling)?;
+            // There cap-std lists and renames by a path that it makes from the handle, and for a
+            // share it makes the relative path `UNC\host\share`.
+            if cfg!(windows) && !is_on_drive(&path.to_string_lossy()) {
+                return Err(io::Error::other("it is on a network share; serve a local folder"));
+            }
             // A handle on a folder can be had without the right to list it.
             std::fs::read_dir(&path)?;
             let dir = Arc::new(Dir::open_ambient_dir(&path, cap_std::ambient_authority())?);

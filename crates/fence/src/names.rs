@@ -22,7 +22,9 @@ pub(crate) fn push_folded(key: &mut String, name: &str) {
 pub(crate) fn folder_key(path: &Path) -> String {
     let mut key = String::new();
     for part in path.components().filter(|part| *part != Component::RootDir) {
-        push_folded(&mut key, &part.as_os_str().to_string_lossy());
+        let name = part.as_os_str().to_string_lossy();
+        let is_prefix = matches!(part, Component::Prefix(_));
+        push_folded(&mut key, if is_prefix { plain_drive(&name) } else { &name });
         key.push('/');
     }
     key
@@ -60,6 +62,17 @@ pub(crate) fn windows_objection(name: &str) -> Option<&'static str> {
 /// Whether a path starts as one does on Windows: `C:\`, `C:/` or `\\server`.
 pub(crate) fn is_windows_absolute(path: &str) -> bool {
     matches!(path.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..] | [b'\\', b'\\', ..])
+}
+
+/// `C:` for `\\?\C:`, which is how long paths and many programs spell that drive.
+fn plain_drive(prefix: &str) -> &str {
+    let is_drive = |rest: &&str| matches!(rest.as_bytes(), [_, b':']);
+    prefix.strip_prefix(r"\\?\").filter(is_drive).unwrap_or(prefix)
+}
+
+/// Whether a real Windows path starts at a drive letter, and not at a share or a device.
+pub(crate) fn is_on_drive(path: &str) -> bool {
+    matches!(path.strip_prefix(r"\\?\").unwrap_or(path).as_bytes(), [_, b':', b'\\', ..])
 }
 
 /// Removes `.` and `..` from an absolute path without looking at the disk, so that what `..`
@@ -109,6 +122,18 @@ mod tests {
         }
         for name in ["null", "COM10", "console.md", ".env", "a b.txt"] {
             assert_eq!(windows_objection(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_verbatim_drive_is_that_drive_and_a_share_is_none() {
+        assert_eq!(plain_drive(r"\\?\C:"), "C:");
+        for prefix in ["C:", r"\\?\UNC\host\share", r"\\host\share", r"\\.\C:", r"\\?\GLOBALROOT"] {
+            assert_eq!(plain_drive(prefix), prefix);
+        }
+        assert!(is_on_drive(r"C:\") && is_on_drive(r"\\?\D:\notes"));
+        for path in [r"\\?\UNC\host\share\notes", r"\\host\share", r"\\.\C:\x", "C:notes"] {
+            assert!(!is_on_drive(path), "{path}");
         }
     }
 

@@ -98,9 +98,10 @@ impl Fence {
     /// Also refuses a protected name that is only a symlink, as shell start-up files often are.
     pub fn resolve_to_change(&self, path: &Path, follow: Follow) -> Result<Place> {
         let place = self.resolve(path, follow)?;
-        let spelt = self.spelt_out(path)?;
+        // Compared as keys, since Windows takes any spelling of the granted directory.
+        let spelt = folder_key(&self.spelt_out(path)?);
         let tops = self.grants.iter().flat_map(|grant| [&grant.path, &grant.spelling]);
-        let mut keys = tops.filter_map(|top| spelt.strip_prefix(top).ok()).map(folder_key);
+        let mut keys = tops.filter_map(|top| spelt.strip_prefix(&folder_key(top)));
         let rule = keys.find_map(|key| self.rules.protecting_relative(key.strip_suffix('/')?));
         rule.map_or(Ok(place), |rule| Err(Error::Protected(rule)))
     }

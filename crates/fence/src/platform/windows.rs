@@ -26,9 +26,9 @@ pub fn read_at(file: &std::fs::File, buffer: &mut [u8], offset: u64) -> io::Resu
     if read == buffer.len() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }
 
-/// The count is known only for an open file.
-pub(crate) fn links(_: &Metadata) -> u64 {
-    1
+/// The count is known only for an open file, and cap-std opens one for every `Meta` that we make.
+pub(crate) fn links(meta: &Metadata) -> u64 {
+    cap_fs_ext::MetadataExt::nlink(meta)
 }
 
 /// Windows does not let a folder be removed or renamed while we hold it.
