@@ -93,7 +93,8 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_pattern() {
-        let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/files.md");
+        // A link to the page in docs/, which puts a copy into the packaged crate.
+        let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files.md");
         #[expect(clippy::disallowed_methods)]
         let manual = std::fs::read_to_string(manual).unwrap();
         for pattern in HIDDEN.split_whitespace().chain(PROTECTED.split_whitespace()) {
