@@ -111,6 +111,25 @@ pub struct NotesArgs {
     /// Have the host show you each change for approval
     #[arg(long, requires = "writing")]
     pub confirm: bool,
+    #[command(flatten)]
+    pub http: HttpArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "HTTP")]
+pub struct HttpArgs {
+    /// Serve at http://ADDRESS/mcp instead of on stdio. A bare port means 127.0.0.1
+    #[arg(long, value_name = "ADDRESS")]
+    pub http: Option<String>,
+    /// Read the bearer token from this file [default: RINGFENCE_TOKEN, or else one is made and kept]
+    #[arg(long, value_name = "FILE", requires = "http")]
+    pub token_file: Option<PathBuf>,
+    /// Ask for no token, so that any program on this machine gets in (loopback only)
+    #[arg(long, requires = "http", conflicts_with_all = ["token_file", "public_url"])]
+    pub no_auth: bool,
+    /// The URL by which clients reach the server, as behind a proxy
+    #[arg(long, value_name = "URL", requires = "http")]
+    pub public_url: Option<String>,
 }
 
 #[derive(Args)]
@@ -209,6 +228,8 @@ pub struct FilesArgs {
     /// Where listings and searches stop
     #[arg(long, value_name = "N", default_value_t = 40_000)]
     pub max_listing_bytes: usize,
+    #[command(flatten)]
+    pub http: HttpArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -36,9 +36,16 @@ pub fn run(args: &FilesArgs) -> anyhow::Result<()> {
         RootsFlag::Ignore => RootsMode::Ignore,
     };
     let granted = open_fence(args)?;
+    let can_widen = mode.can_widen(!granted.grants().is_empty());
+    anyhow::ensure!(
+        args.http.http.is_none() || !(can_widen || granted.grants().is_empty()),
+        "over HTTP a client's roots can only narrow what is allowed. Name the directories on the \
+         command line, and do not use --roots replace"
+    );
+    let http = mcp::Listener::open(&args.http, granted.grants())?;
     let journal = (!args.read_only).then(Journal::open).transpose()?;
     std::sync::LazyLock::force(&reading::ZONE);
-    let fixed = (!mode.can_widen(!granted.grants().is_empty())).then(|| granted.grants());
+    let fixed = (!can_widen).then(|| granted.grants());
     let layers = fence::confine(fixed, &Vec::from_iter(journal.as_ref().map(Journal::folder)))?;
     log(format_args!(
         "serving files{}; fence: handles, {layers}",
@@ -58,12 +65,8 @@ pub fn run(args: &FilesArgs) -> anyhow::Result<()> {
             }
         }
     })?;
-    mcp::serve_stdio(Arc::new(Files {
-        granted,
-        mode,
-        journal,
-        max_listing_bytes: args.max_listing_bytes,
-    }))
+    let files = Files { granted, mode, journal, max_listing_bytes: args.max_listing_bytes };
+    mcp::serve(Arc::new(files), http)
 }
 
 fn open_fence(args: &FilesArgs) -> anyhow::Result<Fence> {

@@ -8,12 +8,14 @@ use std::time::{Duration, Instant};
 use fence::Fence;
 use rmcp::model::{ProgressNotificationParam, ProgressToken};
 use rmcp::{RoleServer, service::RequestContext};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{RwLock, RwLockWriteGuard, mpsc, oneshot};
 
 use super::approval::{Digest, Question, Unapproved};
 use super::roots::{Boundary, InForce, NoDirectories};
 use super::{Effect, relay::Jobs};
 
+/// How long a call may go without progress.
+pub(super) const DEADLINE: Duration = Duration::from_secs(60);
 const REPORT_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A running call's line to its client.
@@ -102,37 +104,52 @@ pub(super) enum Stopped {
     Panicked,
 }
 
+/// A change holds this while it runs. The lock is first come, first served, and the
+/// single-threaded runtime starts handlers in arrival order.
+pub(super) type Turn = tokio::sync::Mutex<()>;
+
 /// Runs the blocking calls of all connections.
 pub(super) struct Scheduler {
     jobs: Jobs,
     deadline: Duration,
-    /// A change holds this while it runs, and a read only passes through it. The lock is first
-    /// come, first served, and the single-threaded runtime starts handlers in arrival order.
-    turn: tokio::sync::Mutex<()>,
+    /// Orders the changes of all clients. Reads pass only through their own client's turn.
+    changing: Turn,
+    /// Shared by the changes that wait or run.
+    unfinished: RwLock<()>,
 }
 
 impl Scheduler {
     pub fn new(jobs: Jobs, deadline: Duration) -> Self {
-        Self { jobs, deadline, turn: tokio::sync::Mutex::new(()) }
+        Self { jobs, deadline, changing: Turn::default(), unfinished: RwLock::default() }
+    }
+
+    /// Waits for the changes that have arrived. No other starts while the guard lives.
+    pub async fn close(&self) -> RwLockWriteGuard<'_, ()> {
+        self.unfinished.write().await
     }
 
     /// To keep its place in the order, a handler must await nothing before this.
     pub async fn run<T: Send + 'static>(
         &self,
         effect: Effect,
-        boundary: Option<&Boundary>,
+        (own, boundary): (&Turn, Option<&Boundary>),
         context: &RequestContext<RoleServer>,
         work: impl FnOnce(&Call) -> T + Send + 'static,
     ) -> Result<T, Stopped> {
+        let changes = effect != Effect::Reads;
+        let _unfinished = if changes { Some(self.unfinished.read().await) } else { None };
+        let turns = || async {
+            let own = own.lock().await;
+            if changes { Some((own, self.changing.lock().await)) } else { None }
+        };
         let enter = async {
             match boundary {
-                Some(boundary) => boundary.enter(&self.turn).await,
-                None => (self.turn.lock().await, Err(NoDirectories::NotGiven)),
+                Some(boundary) => boundary.enter(turns).await,
+                None => (turns().await, Err(NoDirectories::NotGiven)),
             }
         };
-        let (turn, fence) =
+        let (_turns, fence) =
             context.ct.run_until_cancelled(enter).await.ok_or(Stopped::Cancelled)?;
-        let _turn = (effect != Effect::Reads).then_some(turn);
 
         let (reporter, mut reports) = mpsc::channel(1);
         let call = Arc::new(Call {

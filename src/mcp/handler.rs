@@ -1,7 +1,7 @@
 //! Answers rmcp's requests from a [`Server`], on any transport.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 use std::time::Instant;
 
 use rmcp::model::{
@@ -19,7 +19,7 @@ use tokio::sync::{broadcast::Receiver, watch};
 use tokio::task::JoinSet;
 
 use super::approval::{self, Approvals, Denied};
-use super::call::{Scheduler, lock};
+use super::call::{Scheduler, Turn, lock};
 use super::subscriptions::{self, Subscribed};
 use super::{Call, Contents, Effect, ResourceChange, ResourceError, Server, Tool};
 use super::{fields::shorten, roots::Boundary, tool::failure, transport::Need};
@@ -35,20 +35,22 @@ type Page = Option<PaginatedRequestParams>;
 pub struct Endpoint<S> {
     server: Arc<S>,
     tools: Vec<Arc<Tool<S>>>,
-    scheduler: Scheduler,
+    pub scheduler: Scheduler,
     approvals: Approvals,
+    first: Once,
 }
 
 impl<S: Server> Endpoint<S> {
     pub fn new(server: Arc<S>, scheduler: Scheduler) -> Arc<Self> {
         let tools = server.tools().into_iter().map(Arc::new).collect();
-        Arc::new(Self { server, tools, scheduler, approvals: Approvals::new() })
+        Arc::new(Self { server, tools, scheduler, approvals: Approvals::new(), first: Once::new() })
     }
 }
 
-/// One connection.
+/// One connection on stdio. Over HTTP, one legacy session or one modern request.
 pub struct Handler<S> {
     endpoint: Arc<Endpoint<S>>,
+    turn: Turn,
     boundary: Option<Arc<Boundary>>,
     /// What this connection needs of its transport.
     pub need: watch::Sender<Need>,
@@ -61,13 +63,13 @@ pub struct Handler<S> {
 
 impl<S: Server> Handler<S> {
     pub fn new(endpoint: Arc<Endpoint<S>>) -> Self {
-        let (subscribed, notifier, listeners) = Default::default();
+        let (turn, subscribed, notifier, listeners) = Default::default();
         let need = watch::Sender::new(Need::Nothing);
         let boundary = endpoint
             .server
             .boundary()
-            .map(|(fence, mode)| Boundary::new(fence, mode, need.clone()));
-        Self { endpoint, boundary, need, subscribed, notifier, listeners }
+            .map(|(fence, mode)| Boundary::new(fence, mode, need.clone(), &endpoint.first));
+        Self { endpoint, turn, boundary, need, subscribed, notifier, listeners }
     }
 
     /// Runs a tool until it has a result, or a question that a modern client must take away.
@@ -88,7 +90,7 @@ impl<S: Server> Handler<S> {
             match self
                 .endpoint
                 .scheduler
-                .run(tool.effect, self.boundary.as_deref(), context, work)
+                .run(tool.effect, (&self.turn, self.boundary.as_deref()), context, work)
                 .await
             {
                 Ok(Ok(result)) => return Ok(result.into()),
@@ -116,7 +118,7 @@ impl<S: Server> Handler<S> {
         let server = Arc::clone(&self.endpoint.server);
         let result = self.endpoint.scheduler.run(
             Effect::Reads,
-            self.boundary.as_deref(),
+            (&self.turn, self.boundary.as_deref()),
             context,
             move |call| work(&server, call),
         );

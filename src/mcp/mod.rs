@@ -2,12 +2,13 @@
 //!
 //! A request passes through `stdio`, `transport`, `lines` and `wire` to rmcp, which calls `handler`.
 //! `call` gives it its turn and its deadline, and `relay` gives it a thread. `approval` asks the user,
-//! and `roots` asks the client which directories are in force.
+//! and `roots` asks the client which directories are in force. `http` is the other way in.
 
 mod approval;
 mod call;
 mod fields;
 mod handler;
+mod http;
 mod lines;
 mod relay;
 mod roots;
@@ -25,10 +26,10 @@ mod wire;
 pub use approval::Unapproved;
 pub use call::Call;
 pub use fields::{Fields, Type};
+pub use http::Listener;
 pub use server::{
     Contents, Resource, ResourceChange, ResourceError, ResourcePage, Server, Template,
 };
-pub use stdio::serve_stdio;
 pub use tool::{Effect, Reply, Tool};
 #[allow(unused_imports, reason = "each server uses its own part")]
 pub use wire::MAX_REPLY_BYTES;
@@ -37,3 +38,11 @@ pub use {
     lines::{MAX_ID_BYTES, MAX_LINE_BYTES, Skim},
     roots::{DEADLINE as ROOTS_DEADLINE, valid as valid_root},
 };
+
+/// Serves over HTTP if there is a listener, and otherwise on standard input and output.
+pub fn serve<S: Server>(server: std::sync::Arc<S>, http: Option<Listener>) -> anyhow::Result<()> {
+    match http {
+        Some(listener) => listener.serve(server),
+        None => stdio::serve_stdio(server),
+    }
+}

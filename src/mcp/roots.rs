@@ -1,14 +1,14 @@
 //! Asks one connection's client for its roots, and holds its calls back until they are known.
 #![allow(deprecated, reason = "roots are asked for only in the era that has them")]
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use fence::{Fence, Root, Roots, RootsMode, Source, Ticket};
 use rmcp::model::{ClientResult, ListRootsRequest, ServerRequest};
 use rmcp::service::PeerRequestOptions;
 use rmcp::{Peer, RoleServer};
-use tokio::sync::{Mutex, MutexGuard, watch};
+use tokio::sync::{Mutex, watch};
 
 use super::transport::Need;
 use crate::terminal::log;
@@ -52,8 +52,8 @@ struct State {
 }
 
 impl State {
-    /// Brings the fence and the log up to date with the roots.
-    fn settle(&mut self) {
+    /// Brings the fence up to date with the roots, and says whether there is news for the log.
+    fn settle(&mut self) -> bool {
         let (origin, lack) = match self.roots.source() {
             Source::CommandLine if self.uses_roots == Some(true) => {
                 ("the command line", NoDirectories::NoRoots)
@@ -75,11 +75,8 @@ impl State {
             }
         }
         let line = format!("allowed directories, from {origin}: {paths:?}");
-        if line != self.logged {
-            log(&line);
-            self.logged = line;
-        }
         self.in_force = if paths.is_empty() { Err(lack) } else { Ok(fence) };
+        std::mem::replace(&mut self.logged, line) != self.logged
     }
 }
 
@@ -92,20 +89,27 @@ pub(super) struct Boundary {
 }
 
 impl Boundary {
-    pub fn new(granted: Fence, mode: RootsMode, need: watch::Sender<Need>) -> Arc<Self> {
+    /// All connections start alike, so only the `first` is logged.
+    pub fn new(
+        granted: Fence,
+        mode: RootsMode,
+        need: watch::Sender<Need>,
+        first: &Once,
+    ) -> Arc<Self> {
         let roots = Roots::new(mode, granted.directories());
         let in_force = Err(NoDirectories::NotGiven);
         let mut state = State { granted, roots, in_force, uses_roots: None, logged: String::new() };
         state.settle();
+        first.call_once(|| log(&state.logged));
         Arc::new(Self { state: watch::Sender::new(state), need, queue: Mutex::new(()) })
     }
 
     /// Waits for `turn`, at a moment when no roots are pending.
-    pub async fn enter<'a>(&self, turn: &'a Mutex<()>) -> (MutexGuard<'a, ()>, InForce) {
+    pub async fn enter<F: Future>(&self, turn: impl Fn() -> F) -> (F::Output, InForce) {
         let _first = self.queue.lock().await;
         loop {
             let _ = self.state.subscribe().wait_for(|state| !state.roots.is_pending()).await;
-            let turn = turn.lock().await;
+            let turn = turn().await;
             let state = self.state.borrow();
             if !state.roots.is_pending() {
                 return (turn, state.in_force.clone());
@@ -189,7 +193,9 @@ impl Boundary {
                         text::clip(why, 500)
                     ));
                 }
-                state.settle();
+                if state.settle() {
+                    log(&state.logged);
+                }
                 self.need.send_replace(Need::Nothing);
             }
             counts

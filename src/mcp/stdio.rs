@@ -2,16 +2,12 @@
 
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use super::call::Scheduler;
+use super::call::{DEADLINE, Scheduler};
 use super::handler::{Endpoint, Handler};
 use super::{Server, relay, transport};
-
-/// How long a call may go without progress.
-const DEADLINE: Duration = Duration::from_secs(60);
 
 type Input = Box<dyn AsyncRead + Send + Unpin>;
 type Output = Box<dyn AsyncWrite + Send + Unpin>;

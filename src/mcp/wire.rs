@@ -22,15 +22,17 @@ pub fn refusal(error: ErrorData, id: Option<RequestId>) -> Refusal {
     Box::new(JsonRpcMessage::error(error, id))
 }
 
+pub fn too_long(id: Option<RequestId>) -> Refusal {
+    let why = format!("The request is over {} MiB. Send less.", MAX_LINE_BYTES >> 20);
+    refusal(ErrorData::invalid_request(why, None), id)
+}
+
 /// `None` is a line that needs no answer: a blank one, or a faulty notification or response.
 pub fn decode(line: Line) -> Result<Option<ClientJsonRpcMessage>, Refusal> {
     let invalid = |why: &str, id| refusal(ErrorData::invalid_request(why.to_owned(), None), id);
     let line = match line {
         Line::Whole(line) => line,
-        Line::TooLong(id) => {
-            let limit = MAX_LINE_BYTES >> 20;
-            return Err(invalid(&format!("The request is over {limit} MiB. Send less."), id));
-        }
+        Line::TooLong(id) => return Err(too_long(id)),
     };
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
     if line.is_empty() {

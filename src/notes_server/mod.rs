@@ -29,6 +29,7 @@ pub fn run(args: &NotesArgs) -> anyhow::Result<()> {
     };
     let options = Options { watch: true, writable, confirm: args.confirm, ..args.vault.options() };
     let vault = Vault::open(&args.vault.dir, &options)?;
+    let http = mcp::Listener::open(&args.http, vault.fence().grants())?;
     let layers = fence::confine(Some(vault.fence().grants()), &vault.own_dirs())?;
     let access = match vault.writable_folders().join(", ").as_str() {
         "" => "read-only".to_owned(),
@@ -50,7 +51,7 @@ pub fn run(args: &NotesArgs) -> anyhow::Result<()> {
         log(maintained.vault.maintain(move |changes| resources::announce(changes, &sender)));
         std::process::exit(1);
     })?;
-    mcp::serve_stdio(server)
+    mcp::serve(server, http)
 }
 
 impl notes::Caller for Call {

@@ -1,9 +1,9 @@
 //! Ringfence's own folders: private to the user, and out of reach of every tool.
 
-use std::io;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, OpenOptions};
 use etcetera::BaseStrategy;
 
 use crate::{Error, Result, platform};
@@ -38,6 +38,24 @@ impl OwnDir {
 
     pub fn dir(&self) -> &Dir {
         &self.dir
+    }
+
+    /// The content of a file that only the user can read. If there is none yet, it becomes `fresh`.
+    pub fn secret(&self, name: &str, fresh: &[u8]) -> io::Result<Vec<u8>> {
+        let mut options = OpenOptions::new();
+        options.read(true).write(true).create(true);
+        #[cfg(unix)]
+        cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let (mut file, mut kept) = (self.dir.open_with(name, &options)?.into_std(), Vec::new());
+        // Servers that start together must agree.
+        file.lock()?;
+        if file.read_to_end(&mut kept)? > 0 {
+            return Ok(kept);
+        }
+        file.write_all(fresh)?;
+        file.sync_all()?;
+        self.flush()?;
+        Ok(fresh.to_vec())
     }
 
     /// Makes the changes to the folder's names durable.
