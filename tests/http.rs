@@ -306,6 +306,20 @@ fn roots_narrow_only_their_session_and_need_no_get_stream() {
 }
 
 #[test]
+fn a_client_that_is_silent_past_the_deadline_is_still_asked_for_roots() {
+    let sandbox = vault();
+    let server = Server::start(&sandbox, &["files", "vault", "--confine-roots"]);
+    let client = server.client(LEGACY, json!({"roots": {}}));
+    eventually("the first request lapses", || server.log().contains("did not list its roots"));
+    let mut waiting = client.call("read_text_file", json!({"path": sandbox.path("b/wren.md")}));
+    let asked = std::iter::repeat_with(|| waiting.message()).find(|m| !m["id"].is_null()).unwrap();
+    assert_eq!(asked["method"], "roots/list");
+    let roots = json!([{"uri": format!("file://{}", sandbox.path("a").display())}]);
+    client.tell(json!({"id": asked["id"], "result": {"roots": roots}}));
+    assert_eq!(waiting.result()["isError"], true);
+}
+
+#[test]
 fn changes_wait_for_approval_in_both_eras() {
     let sandbox = vault();
     let server = Server::start(&sandbox, &["notes", "vault", "--write", "--confirm"]);

@@ -62,7 +62,7 @@ impl Gate {
             names.push(host);
             origins.push(origin);
         }
-        Self { is_exposed: !address.ip().to_canonical().is_loopback(), names, origins, token }
+        Self { is_exposed: super::is_exposed(address), names, origins, token }
     }
 
     pub fn check(&self, headers: &HeaderMap) -> Result<(), Barred> {

@@ -14,7 +14,7 @@ mod token;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use fence::Grant;
 
 use super::call::{DEADLINE, Scheduler};
@@ -34,20 +34,14 @@ impl Listener {
     /// `None` without `--http`. Call it before confinement, which forbids sockets and other files.
     pub fn open(args: &HttpArgs, served: &[Grant]) -> anyhow::Result<Option<Self>> {
         let Some(given) = &args.http else { return Ok(None) };
-        let address = address(given)?;
-        let is_local = address.ip().to_canonical().is_loopback();
-        ensure!(
-            is_local || !args.no_auth,
-            "--no-auth works only on a loopback address, and other machines can reach {address}. \
-             Drop --no-auth, or listen on 127.0.0.1"
-        );
+        let address = address(given, args.no_auth)?;
         let public = args.public_url.as_deref().map(gate::Public::parse).transpose()?;
         let token = (!args.no_auth).then(|| token::find(args.token_file.as_deref(), served));
         let token = token.transpose()?;
         let socket = TcpListener::bind(address)
             .with_context(|| format!("cannot listen on {address}; give --http another address"))?;
         socket.set_nonblocking(true)?;
-        if !is_local {
+        if is_exposed(address) {
             log(
                 "warning: plain HTTP shows the token and your files to the network. Use a TLS proxy",
             );
@@ -77,15 +71,22 @@ impl Listener {
 }
 
 /// No name is looked up, since the server makes no network request.
-fn address(given: &str) -> anyhow::Result<SocketAddr> {
+fn address(given: &str, no_auth: bool) -> anyhow::Result<SocketAddr> {
     let port = given.strip_prefix("localhost:").or(given.strip_prefix(':')).unwrap_or(given);
-    port.parse().map(|port| (Ipv4Addr::LOCALHOST, port).into()).or(given.parse()).with_context(
-        || {
-            format!(
-                "--http takes a port or an IP address with one, as in 127.0.0.1:8080, not {given:?}"
-            )
-        },
-    )
+    let Ok(address) = port.parse().map(|port| (Ipv4Addr::LOCALHOST, port).into()).or(given.parse())
+    else {
+        bail!("--http takes a port or an IP address with one, as in 127.0.0.1:8080, not {given:?}")
+    };
+    ensure!(
+        !(no_auth && is_exposed(address)),
+        "--no-auth works only on a loopback address, and other machines can reach {address}. Drop \
+         --no-auth, or listen on 127.0.0.1"
+    );
+    Ok(address)
+}
+
+fn is_exposed(address: SocketAddr) -> bool {
+    !address.ip().to_canonical().is_loopback()
 }
 
 #[cfg(unix)]
@@ -107,4 +108,21 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     Ok(async move {
         interrupt.recv().await;
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::address;
+
+    #[test]
+    fn only_loopback_may_go_without_a_token() {
+        for local in ["80", ":80", "localhost:80", "127.0.0.1:80"] {
+            assert_eq!(address(local, true).unwrap().to_string(), "127.0.0.1:80");
+        }
+        assert!(address("[::1]:80", true).is_ok());
+        for exposed in ["0.0.0.0:80", "[::]:80", "192.0.2.7:80"] {
+            assert!(address(exposed, false).is_ok());
+            assert!(address(exposed, true).unwrap_err().to_string().contains("loopback"));
+        }
+    }
 }

@@ -12,7 +12,7 @@ use rmcp::model::{
 use rmcp::{RoleServer, transport::Transport};
 use tokio::sync::mpsc;
 
-use crate::mcp::{call::lock, wire};
+use crate::mcp::{call::lock, roots, wire};
 
 const MAX_OPEN_REQUESTS: usize = 256;
 /// A client that leaves this many messages unread misses the notifications after them.
@@ -36,7 +36,7 @@ pub struct Streams {
     /// The GET stream.
     listener: Option<Sender>,
     /// The newest request for roots, if it found no stream. It takes the next one.
-    held: Option<ServerJsonRpcMessage>,
+    held: Option<(ServerJsonRpcMessage, Instant)>,
     used: Instant,
 }
 
@@ -97,8 +97,15 @@ impl Streams {
     }
 
     fn release(&mut self, stream: &Sender) {
-        if let Some(held) = self.held.take() {
-            let _ = stream.try_send(held);
+        match self.held.take() {
+            Some((held, since)) if since.elapsed() < roots::DEADLINE / 2 => {
+                let _ = stream.try_send(held);
+            }
+            // Calls no longer wait for so old a request, so the handler is made to ask afresh.
+            Some(_) => self.tell(JsonRpcMessage::notification(
+                ClientNotification::RootsListChangedNotification(Default::default()),
+            )),
+            None => {}
         }
     }
 
@@ -134,7 +141,7 @@ impl Streams {
             }) => {
                 self.held = None;
                 let Some(stream) = listener.or(newest(&|_| true)) else {
-                    self.held = Some(message);
+                    self.held = Some((message, Instant::now()));
                     return;
                 };
                 Some(stream)
