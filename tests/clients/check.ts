@@ -1,12 +1,12 @@
-// Each official client, in each era, searches a vault, reads a section of a hit, and is refused a file outside.
-// The vault must be byte-identical afterwards.
+// Each official client, in each era, on stdio and over HTTP, searches a vault, reads a section of a hit,
+// and is refused a file outside. The vault must be byte-identical afterwards.
 
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
-import { clients, type Connection } from "./clients.ts";
+import { clients, type Connection, type Server } from "./clients.ts";
+import { serving, useScratchHome } from "./serve.ts";
 
 const SECRET = "This sentence lies outside the vault.";
 
@@ -69,24 +69,29 @@ if (!binary || !folder || !query) {
 const vault = fs.realpathSync(folder);
 const before = snapshot(vault);
 
-// The clients pass HOME on, so the server's cache and their own settings stay out of the real one.
-const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "ringfence-clients-")));
-process.on("exit", () => fs.rmSync(home, { recursive: true, maxRetries: 3 }));
-process.env.HOME = home;
-for (const name of Object.keys(process.env)) if (name.startsWith("XDG_")) delete process.env[name];
-const outside = join(home, "outside.md");
+const outside = join(useScratchHome(), "outside.md");
 fs.writeFileSync(outside, SECRET);
 
-for (const [name, connect] of Object.entries(clients)) {
-  for (const era of ["modern", "legacy"] as const) {
-    process.stdout.write(`${name}, ${era}: `);
-    const connection = await connect({ command: resolve(binary), args: ["notes", vault] }, era);
-    const section = await searchAndRead(connection, vault, query);
-    await expectRefusal(connection, outside);
-    await expectRefusal(connection, relative(vault, outside));
-    await connection.close?.();
-    console.log(`read ${section}, and was refused a file outside`);
+const useWithEachClient = async (transport: string, server: Server) => {
+  for (const [name, connect] of Object.entries(clients)) {
+    for (const era of ["modern", "legacy"] as const) {
+      process.stdout.write(`${name}, ${transport}, ${era}: `);
+      const connection = await connect(server, era);
+      const section = await searchAndRead(connection, vault, query);
+      await expectRefusal(connection, outside);
+      await expectRefusal(connection, relative(vault, outside));
+      await connection.close?.();
+      console.log(`read ${section}, and was refused a file outside`);
+    }
   }
-}
+};
+
+const notes = { command: resolve(binary), args: ["notes", vault] };
+await useWithEachClient("stdio", notes);
+const token = randomUUID();
+await serving(notes, token, async (url) => {
+  await assert.rejects(clients["TypeScript client"]({ url, token: randomUUID() }, "legacy"), /401|token/i);
+  await useWithEachClient("HTTP", { url, token });
+});
 assert.deepEqual(snapshot(vault), before);
 console.log(`The vault's ${before.size} entries are unchanged.`);

@@ -3,15 +3,13 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { Client, type CallToolResult } from "@modelcontextprotocol/client";
+import { Client, StreamableHTTPClientTransport, type CallToolResult } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import type { Command } from "./serve.ts";
 
 export type Era = "modern" | "legacy";
 
-export interface Server {
-  command: string;
-  args: string[];
-}
+export type Server = Command | { url: string; token: string };
 
 export interface Connection {
   call(tool: string, args: Record<string, unknown>): Promise<CallToolResult>;
@@ -21,7 +19,13 @@ export interface Connection {
 async function typescript(server: Server, era: Era): Promise<Connection> {
   const mode = era === "modern" ? "auto" : "legacy";
   const client = new Client({ name: "ringfence-check", version: "0" }, { versionNegotiation: { mode } });
-  await client.connect(new StdioClientTransport({ ...server, stderr: "ignore" }));
+  await client.connect(
+    "url" in server
+      ? new StreamableHTTPClientTransport(new URL(server.url), {
+          requestInit: { headers: { Authorization: `Bearer ${server.token}` } },
+        })
+      : new StdioClientTransport({ ...server, stderr: "ignore" }),
+  );
   assert.equal(client.getProtocolEra(), era);
   // Once it has the list, the client checks each result against the tool's output schema.
   await client.listTools();
@@ -29,17 +33,22 @@ async function typescript(server: Server, era: Era): Promise<Connection> {
 }
 
 async function python(server: Server, era: Era): Promise<Connection> {
+  const target = "url" in server ? [server.url, server.token] : [server.command, ...server.args];
   return {
     async call(tool, args) {
       const call = [join(import.meta.dirname, "call.py"), era, tool, JSON.stringify(args)];
-      return resultOf(run("../python/bin/python", [...call, server.command, ...server.args]));
+      return resultOf(run("../python/bin/python", [...call, ...target]));
     },
   };
 }
 
 async function inspector(server: Server, era: Era): Promise<Connection> {
+  const target =
+    "url" in server
+      ? [server.url, "--header", `Authorization: Bearer ${server.token}`]
+      : [server.command, ...server.args];
   const inspect = (...args: string[]) =>
-    run("node_modules/.bin/mcp-inspector", ["--cli", server.command, ...server.args, "--protocol-era", era, ...args]);
+    run("node_modules/.bin/mcp-inspector", ["--cli", ...target, "--protocol-era", era, ...args]);
 
   // Warnings leave the exit status at 0. They go to stderr, as the server's own lines do.
   const { status, stdout, stderr } = inspect("--method", "tools/list", "--strict");
