@@ -226,7 +226,7 @@ impl<'a> Connection<'a> {
     fn log(&self, from: Side, text: &str) {
         let exchange = &mut self.session.era.borrow_mut().exchange;
         if self.session.run.options.exchange && exchange.len() < 1000 {
-            exchange.push(Line { connection: self.number, from, text: clip(text, 16_000) });
+            exchange.push(Line { connection: self.number, from, text: clip(text, 64_000) });
         }
     }
 
