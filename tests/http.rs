@@ -348,7 +348,7 @@ fn idle_connections_and_sessions_give_way() {
     let server = Server::start(&sandbox, &["notes", "vault"]);
     let [listening, idle, ended] = [(); 3].map(|()| server.client(LEGACY, json!({})));
     let _stream = listening.send("GET", "");
-    assert_eq!(ended.send("DELETE", "").status, 202);
+    assert_eq!(ended.send("DELETE", "").status, 200);
     assert_eq!(ended.ask("ping", json!({})).status, 404);
     let silent = Vec::from_iter((0..520).map(|_| TcpStream::connect(&server.address).unwrap()));
     assert!((0..1024).all(|_| server.status_with(&[]) == 200));

@@ -91,9 +91,16 @@ fn request(mut message: JsonObject) -> anyhow::Result<ClientRequest> {
     if method == "tools/call" {
         return tool_call(params).map(ClientRequest::CallToolRequest);
     }
+    let is_modern = params
+        .get("_meta")
+        .is_some_and(|meta| meta.get("io.modelcontextprotocol/protocolVersion").is_some());
     message.insert("params".into(), params.into());
     let message = Value::Object(message);
     Ok(match method.as_str() {
+        // The modern era has no such methods, whatever their params.
+        "initialize" | "resources/subscribe" | "resources/unsubscribe" if is_modern => {
+            from_value(message)?
+        }
         "initialize" => ClientRequest::InitializeRequest(from_value(message)?),
         "completion/complete" => ClientRequest::CompleteRequest(from_value(message)?),
         "resources/read" => ClientRequest::ReadResourceRequest(from_value(message)?),

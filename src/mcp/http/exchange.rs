@@ -91,8 +91,13 @@ impl<S: Server> Exchange<S> {
 
         let sole = SoleReply::default();
         head.extensions.insert(sole.clone());
+        let ends_session = head.method == Method::DELETE;
         let request = Request::from_parts(head, Full::new(Bytes::from(checked)));
         let (mut head, body) = self.service.handle(request).await.into_parts();
+        // The official Python client takes rmcp's 202 for a failure.
+        if ends_session && head.status == StatusCode::ACCEPTED {
+            head.status = StatusCode::OK;
+        }
         let mut reply = lock(&sole.0).take();
         let is_json = head.headers.get(CONTENT_TYPE) == Some(&JSON);
         if is_json || !head.status.is_success() {
