@@ -104,6 +104,10 @@ pub struct NotesArgs {
     pub vault: VaultArgs,
     /// Let the assistant change notes
     #[arg(long, group = "writing")]
+    // A bundle's settings can only fill in a value: `--write=false`.
+    #[arg(action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(value_name = "BOOL", default_value_t = false, default_missing_value = "true")]
+    #[arg(hide_default_value = true, hide_possible_values = true)]
     pub write: bool,
     /// Let it change notes only in these folders, relative to DIR
     #[arg(long, value_name = "FOLDER", group = "writing", num_args = 1..)]

@@ -48,7 +48,8 @@ impl Server {
             let values = given.get_raw(id).into_iter().flatten();
             for (value, index) in values.zip(given.indices_of(id).into_iter().flatten()) {
                 let mut value = value.to_string_lossy().into_owned();
-                let takes_value = arg.get_action().takes_values();
+                // `--write[=BOOL]` is a switch.
+                let takes_value = arg.get_action().takes_values() && !arg.is_require_equals_set();
                 if takes_value && DIRECTORIES.contains(&id) {
                     value = absolute(&value)?;
                     server.directories.push(value.clone());
@@ -57,6 +58,7 @@ impl Server {
                     Some(long @ ("http" | "dry-run")) => {
                         bail!("a host talks to the server over stdio, so leave out --{long}")
                     }
+                    Some(_) if !takes_value && value == "false" => {}
                     Some(long) if !takes_value => flags.push((index, vec![format!("--{long}")])),
                     Some(long) if value.starts_with('-') => {
                         flags.push((index, vec![format!("--{long}={value}")]))
