@@ -114,8 +114,8 @@ impl Channel for Connection {
             line.len(),
             self.session,
         );
-        let routing =
-            [("Mcp-Method", &message["method"]), ("Mcp-Name", &message["params"]["name"])];
+        let name = message["params"].get("uri").unwrap_or(&message["params"]["name"]);
+        let routing = [("Mcp-Method", &message["method"]), ("Mcp-Name", name)];
         for (name, value) in routing {
             if let (Era::Modern, Some(value)) = (self.era, value.as_str()) {
                 request.extend([name, ": ", value, "\r\n"]);

@@ -14,6 +14,8 @@ mod ranking;
 mod run;
 mod servers;
 mod table;
+mod wide;
+mod wide_input;
 mod workload;
 mod writes;
 
@@ -28,10 +30,14 @@ enum Suite {
     Files(files::Args),
     /// Many clients searching one notes server over HTTP
     Http(load::Args),
+    /// Only write the generated vault, to profile on it
+    Generate { dir: std::path::PathBuf, notes: usize },
     /// nDCG@10 of search_notes on a test collection
     Ranking(ranking::Args),
     /// What `ringfence run` adds to a start and to a call
     Run(run::Args),
+    /// Every tool, resource and command, on an input and on one ten times larger
+    Wide(wide::Args),
     /// A small edit beside a bare durable replace, as the vault and the history grow
     Writes(writes::Args),
 }
@@ -46,8 +52,10 @@ fn main() -> anyhow::Result<()> {
         Suite::Notes(args) => notes::run(&args),
         Suite::Files(args) => files::run(&args),
         Suite::Http(args) => load::run(&args),
+        Suite::Generate { dir, notes } => generate::vault(&dir, notes),
         Suite::Ranking(args) => ranking::run(&args),
         Suite::Run(args) => run::run(&args),
+        Suite::Wide(args) => wide::run(&args),
         Suite::Writes(args) => writes::run(&args),
     }
 }

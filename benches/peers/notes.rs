@@ -13,13 +13,15 @@ use crate::table::{self, Figures};
 use crate::{generate, servers};
 
 const RESTARTS: usize = 7;
-const ROWS: [&str; 6] = [
+const EDITS: usize = 31;
+const ROWS: [&str; 7] = [
     "Cold start to first hit (ms)",
     "Restart to first hit, median (ms)",
     "Search, median (ms)",
     "Search, 95th percentile (ms)",
     "Peak memory in the cold start (MB)",
     "Peak memory while serving (MB)",
+    "One edit_note, median (ms)",
 ];
 
 #[derive(clap::Args)]
@@ -93,11 +95,8 @@ impl Server {
         bail!("no query found a note")
     }
 
-    /// The figures for `ROWS`.
-    fn measure(self, vault: &Path, queries: &[String]) -> Result<Figures> {
-        let home = servers::scratch_folder()?;
-        let home = home.path();
-
+    /// The figures for `ROWS`, but for the edit.
+    fn measure(self, home: &Path, vault: &Path, queries: &[String]) -> Result<Figures> {
         let start = Instant::now();
         let indexer_memory = self.index(home, vault)?;
         let mut client = self.start_to_first_hit(home, vault, queries)?;
@@ -134,6 +133,24 @@ impl Server {
     }
 }
 
+/// The median time to add a line to a note. Each edit is undone, so the peers get the same text.
+fn edit(home: &Path, vault: &Path, queries: &[String]) -> Result<Option<f64>> {
+    let mut command = servers::ringfence(home);
+    command.arg("notes").arg(vault).arg("--write");
+    let mut client = Client::connect(command)?;
+    let mut times = Vec::new();
+    for query in queries.iter().take(EDITS) {
+        let found = client.call("search_notes", json!({"query": query}))?.result;
+        let note = &found["structuredContent"]["hits"][0]["path"];
+        let edits = json!([{"op": "append", "text": "One more line."}]);
+        let edited = client.call("edit_note", json!({"note": note, "edits": edits}))?;
+        client
+            .call("undo_change", json!({"change": edited.result["structuredContent"]["change"]}))?;
+        times.push(milliseconds(edited.took));
+    }
+    Ok(quantile(&times, 0.5))
+}
+
 pub fn run(args: &Args) -> Result<()> {
     let scratch = servers::scratch_folder()?;
     let vault = match &args.dir {
@@ -151,10 +168,15 @@ pub fn run(args: &Args) -> Result<()> {
     let cores = std::thread::available_parallelism()?;
     println!("{} notes, {:.1} MB, on {cores} cores.", corpus.count(), corpus.bytes() as f64 / 1e6);
 
-    let ours = Server::Ringfence.measure(&vault, &queries)?;
+    let home = servers::scratch_folder()?;
+    let mut ours = Server::Ringfence.measure(home.path(), &vault, &queries)?;
+    // A user's own notes are never changed.
+    if args.dir.is_none() {
+        ours.push(edit(home.path(), &vault, &queries)?);
+    }
     let mut peers = Vec::new();
     if !args.no_peers {
-        let figures = Server::Qmd.measure(&vault, &queries);
+        let figures = Server::Qmd.measure(servers::scratch_folder()?.path(), &vault, &queries);
         peers.push((
             "qmd",
             figures
