@@ -1,7 +1,7 @@
 //! The tools that read files.
 
 use std::path::Path;
-use std::sync::LazyLock;
+
 
 use anyhow::{anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -24,9 +24,6 @@ const TEXT_ROOM: usize = ROOM / 2;
 const MAX_PATHS: usize = 2_000;
 /// Kept free for each of several files, to say why it is missing.
 const EXCUSE_BYTES: usize = 256;
-
-/// Must be read before confinement closes the system's zone files.
-pub static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
 
 #[derive(Deserialize)]
 struct Text {
@@ -111,9 +108,10 @@ fn read_several(files: &Files, Several { paths }: Several, call: &Call) -> anyho
         .checked_sub(reserved)
         .ok_or_else(|| anyhow!("The paths alone fill the reply. Give fewer."))?;
     let (mut text, mut notices) = (String::new(), Vec::new());
+    let mut batch = fence.batch();
     for path in &paths {
         ensure!(!call.cancelled(), ReadError::Stopped);
-        let place = fence.resolve(&fence::expand_home(Path::new(path)), Follow::All);
+        let place = batch.resolve(&fence::expand_home(Path::new(path)), Follow::All);
         let read = place
             .map_err(ReadError::from)
             .and_then(|place| files::read_whole(place.child()?, room));
@@ -180,7 +178,7 @@ fn read_media(files: &Files, One { path }: One, call: &Call) -> anyhow::Result<R
 
 fn info(files: &Files, One { path }: One, call: &Call) -> anyhow::Result<Reply> {
     let meta = files.resolve(call, &path)?.meta().map_err(about(&path))?;
-    Ok(reply(files::file_info(&meta, &ZONE)))
+    Ok(reply(files::file_info(&meta, &TimeZone::system())))
 }
 
 fn allowed(files: &Files, _: IgnoredAny, call: &Call) -> anyhow::Result<Reply> {

@@ -6,6 +6,7 @@
 
 mod approval;
 mod call;
+mod escape;
 mod fields;
 mod handler;
 mod http;

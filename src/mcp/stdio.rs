@@ -43,7 +43,12 @@ fn streams() -> io::Result<(Input, Output)> {
     };
     let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     let output: Output = match stdout.metadata()?.file_type() {
-        kind if kind.is_fifo() => Box::new(pipe::Sender::from_file(stdout)?),
+        kind if kind.is_fifo() => {
+            // A long reply then needs fewer turns between the two processes.
+            #[cfg(target_os = "linux")]
+            rustix::pipe::fcntl_setpipe_size(&stdout, 1 << 20).ok();
+            Box::new(pipe::Sender::from_file(stdout)?)
+        }
         kind if kind.is_socket() => Box::new(socket(stdout)?),
         _ => Box::new(tokio::io::stdout()),
     };

@@ -6,29 +6,66 @@ use crate::Result;
 use crate::names::push_folded;
 use crate::patterns::Patterns;
 
-/// Well-known credentials, in gitignore syntax.
+/// Well-known credentials. A pattern names the end of a path, and `!` makes an exception.
 const HIDDEN: &str = "
     .env .env.* !.env.example !.env.sample !.env.template !.env.dist !.env.*.example
     .ssh .aws .azure .gnupg .kube .password-store .netrc _netrc .git-credentials .pgpass .npmrc .pypirc
     id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk *.pem *.key *.p12 *.pfx *.ppk *.jks *.kdbx
-    **/.config/gcloud **/.config/gh/hosts.yml **/.docker/config.json **/.cargo/credentials.toml
-    **/.claude/.credentials.json **/.codex/auth.json **/.gemini/oauth_creds.json";
+    .config/gcloud .config/gh/hosts.yml .docker/config.json .cargo/credentials.toml
+    .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json";
 
 /// Files through which a write would run code or widen access.
 const PROTECTED: &str = "
-    .git .hg .gitconfig .husky **/.config/git .ringfenceignore **/.obsidian/app.json **/.obsidian/plugins
+    .git .hg .gitconfig .husky .config/git .ringfenceignore .obsidian/app.json .obsidian/plugins
     .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile .zlogin
-    .zlogout .cshrc .tcshrc .kshrc .xprofile .xinitrc .envrc profile.ps1 *_profile.ps1 **/.config/fish
-    **/.config/autostart **/.config/systemd **/.config/environment.d **/Library/LaunchAgents
-    .mcp.json **/.vscode/mcp.json **/.cursor/mcp.json **/User/mcp.json **/User/profiles/*/mcp.json
-    mcp_config.json claude_desktop_config.json .claude.json **/.claude/settings.json
-    **/.claude/settings.local.json **/.claude/hooks **/.codex/config.toml **/.gemini/settings.json
-    **/.cursor/hooks.json **/.vscode/settings.json **/.vscode/tasks.json";
+    .zlogout .cshrc .tcshrc .kshrc .xprofile .xinitrc .envrc profile.ps1 *_profile.ps1 .config/fish
+    .config/autostart .config/systemd .config/environment.d Library/LaunchAgents
+    .mcp.json .vscode/mcp.json .cursor/mcp.json User/mcp.json User/profiles/*/mcp.json
+    mcp_config.json claude_desktop_config.json .claude.json .claude/settings.json
+    .claude/settings.local.json .claude/hooks .codex/config.toml .gemini/settings.json
+    .cursor/hooks.json .vscode/settings.json .vscode/tasks.json";
 
-/// Compiled at first use, so that a start does not pay for it.
-type Table = LazyLock<Option<Patterns>>;
-static HIDDEN_TABLE: Table = LazyLock::new(|| Patterns::new(HIDDEN.split_whitespace()).ok());
-static PROTECTED_TABLE: Table = LazyLock::new(|| Patterns::new(PROTECTED.split_whitespace()).ok());
+static HIDDEN_TABLE: LazyLock<Table> = LazyLock::new(|| Table::new(HIDDEN));
+static PROTECTED_TABLE: LazyLock<Table> = LazyLock::new(|| Table::new(PROTECTED));
+
+/// Every entry of every listing is looked up here, which a glob library makes several times slower.
+struct Table(Vec<Rule>);
+
+struct Rule {
+    written: &'static str,
+    /// Its names, last first: what each starts with and, after a `*`, ends with.
+    names: Vec<(String, Option<String>)>,
+}
+
+impl Table {
+    fn new(patterns: &'static str) -> Self {
+        let name = |name: &str| match name.split_once('*') {
+            Some((start, end)) => (start.to_ascii_lowercase(), Some(end.to_ascii_lowercase())),
+            None => (name.to_ascii_lowercase(), None),
+        };
+        let rule = |written: &'static str| Rule { written, names: written.trim_start_matches('!').rsplit('/').map(name).collect() };
+        Self(patterns.split_whitespace().rev().map(rule).collect())
+    }
+
+    fn naming(&self, key: &str) -> Option<&'static str> {
+        let fits = |(start, end): &(String, Option<String>), name: &str| match end {
+            None => name == start,
+            // The single bytes rule out most names before any call is made.
+            Some(end) => {
+                (start.is_empty() || name.as_bytes().first() == start.as_bytes().first())
+                    && (end.is_empty() || name.as_bytes().last() == end.as_bytes().last())
+                    && name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+            }
+        };
+        let last = key.rsplit('/').next().unwrap_or(key);
+        let mut candidates = self.0.iter().filter(|rule| fits(&rule.names[0], last));
+        let rule = candidates.find(|rule| {
+            let mut names = key.rsplit('/');
+            rule.names.iter().all(|wanted| names.next().is_some_and(|name| fits(wanted, name)))
+        });
+        rule.map(|rule| rule.written).filter(|written| !written.starts_with('!'))
+    }
+}
 
 pub(crate) struct Builtin {
     allow: Patterns,
@@ -46,15 +83,11 @@ impl Builtin {
 
     /// Keys here are relative to a granted directory.
     pub(crate) fn hiding(&self, key: &str, is_folder: bool) -> Option<&'static str> {
-        match &*HIDDEN_TABLE {
-            Some(table) if self.allow.is_empty() => table.naming(key, is_folder),
-            _ if is_folder
-                && self.passages.iter().any(|name| key.rsplit('/').next() == Some(name)) =>
-            {
-                None
-            }
-            _ => self.hiding_within(key, is_folder),
+        if self.allow.is_empty() {
+            return HIDDEN_TABLE.naming(key);
         }
+        let is_passage = is_folder && self.passages.iter().any(|name| key.rsplit('/').next() == Some(name));
+        self.hiding_within(key, is_folder).filter(|_| !is_passage)
     }
 
     /// Also looks at the folders above, for a path that was not judged on the way down.
@@ -66,9 +99,9 @@ impl Builtin {
         self.covering(&PROTECTED_TABLE, key, is_folder)
     }
 
-    fn covering(&self, table: &'static Table, key: &str, is_folder: bool) -> Option<&'static str> {
-        // The tests compile both tables. Were one broken, it would cover everything.
-        let pattern = table.as_ref().map_or(Some("*"), |table| table.covering(key, is_folder))?;
+    fn covering(&self, table: &Table, key: &str, is_folder: bool) -> Option<&'static str> {
+        let above = key.match_indices('/').map(|(slash, _)| &key[..slash]);
+        let pattern = above.chain([key]).find_map(|key| table.naming(key))?;
         self.allow.covering(key, is_folder).is_none().then_some(pattern)
     }
 
@@ -101,7 +134,7 @@ mod tests {
             assert!(
                 manual.contains(&format!(
                     "`{}`",
-                    pattern.trim_start_matches("**/").trim_start_matches('!')
+                    pattern.trim_start_matches('!')
                 )),
                 "{pattern}"
             );

@@ -86,21 +86,19 @@ impl Folder {
     ) -> Result<Vec<Child>> {
         let mut children = Vec::new();
         let mut key = self.0.key.clone();
-        for entry in self.0.dir.entries()? {
-            let entry = entry?;
-            let name = entry.file_name();
-            let kind = match entry.file_type()?.into() {
+        crate::platform::each_entry(&self.0.dir, |name, kind| {
+            let kind = match kind {
                 // Some file systems do not give the kind with the name.
-                Kind::Special => self.stat(&name).map_or(Kind::Special, |meta| meta.kind()),
+                Kind::Special => self.stat(name).map_or(Kind::Special, |meta| meta.kind()),
                 known => known,
             };
             key.truncate(self.0.key.len());
             push_folded(&mut key, &name.to_string_lossy());
             match self.hiding_key(&key, name.as_ref(), kind == Kind::Folder) {
-                Some(reason) => hidden(&name, kind, reason),
-                None => children.push(Child { folder: self.clone(), name, kind }),
+                Some(reason) => hidden(name, kind, reason),
+                None => children.push(Child { folder: self.clone(), name: name.to_owned(), kind }),
             }
-        }
+        })?;
         Ok(children)
     }
 
@@ -208,8 +206,13 @@ impl Child {
         let (file, meta) = self.open_file()?;
         let mut bytes = Vec::new();
         if meta.size() <= limit {
-            bytes.reserve_exact(meta.size() as usize + 1);
-            file.take(limit + 1).read_to_end(&mut bytes)?;
+            // One byte more than the file had: when just its size comes back, that was its end.
+            bytes = vec![0; meta.size() as usize + 1];
+            let first = (&file).read(&mut bytes)?;
+            bytes.truncate(first);
+            if first as u64 != meta.size() {
+                file.take(limit + 1 - first as u64).read_to_end(&mut bytes)?;
+            }
         }
         if meta.size().max(bytes.len() as u64) > limit {
             return Err(Error::TooLarge { limit });

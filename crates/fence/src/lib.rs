@@ -36,7 +36,7 @@ pub use patterns::Patterns;
 pub use platform::{Layers, Watcher, confine, has_writers, read_at};
 #[cfg(target_os = "linux")]
 pub use platform::{Use, enclose};
-pub use resolve::{Follow, Place};
+pub use resolve::{Batch, Follow, Place};
 pub use roots::{Roots, RootsMode, Source, Ticket};
 pub use rules::{Reason, Rules, is_rules_file};
 pub use slot::Slot;

@@ -8,7 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 /// takes for the same file.
 pub(crate) fn push_folded(key: &mut String, name: &str) {
     if name.is_ascii() {
-        key.extend(name.chars().map(|c| c.to_ascii_lowercase()));
+        let start = key.len();
+key.push_str(name);
+key[start..].make_ascii_lowercase();
         return;
     }
     // HFS+ skips these when it compares names.

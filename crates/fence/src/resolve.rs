@@ -12,6 +12,7 @@ use crate::names::{
 };
 use crate::{Child, Error, Fence, Folder, Kind, Result};
 
+const MAX_KEPT_OPEN: usize = 32;
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -61,9 +62,16 @@ impl Place {
     }
 }
 
+/// Resolves the paths of one call, opening each folder on their way only once.
+pub struct Batch<'a> {
+    fence: &'a Fence,
+    opened: Vec<Folder>,
+}
+
 /// A resolution under way.
 struct Trail<'a> {
     fence: &'a Fence,
+    opened: &'a mut Vec<Folder>,
     at: PathBuf,
     /// Handles from a granted directory down to `at`. Empty while `at` is above them all.
     folders: Vec<Folder>,
@@ -73,8 +81,16 @@ struct Trail<'a> {
 }
 
 impl Fence {
+    pub fn batch(&self) -> Batch<'_> {
+        Batch { fence: self, opened: Vec::new() }
+    }
+
     /// A relative path starts at the first directory in force.
     pub fn resolve(&self, path: &Path, follow: Follow) -> Result<Place> {
+        self.batch().resolve(path, follow)
+    }
+
+    fn resolve_with(&self, opened: &mut Vec<Folder>, path: &Path, follow: Follow) -> Result<Place> {
         let text = path.to_string_lossy();
         if text.len() > MAX_PATH_BYTES || text.contains('\0') {
             return Err(Error::BadPath("it has a NUL character or over 4,096 bytes"));
@@ -84,7 +100,7 @@ impl Fence {
         }
         let path = self.spelt_out(path)?;
         let mut trail =
-            Trail { fence: self, at: PathBuf::new(), folders: vec![], pending: vec![], links: 0 };
+            Trail { fence: self, opened, at: PathBuf::new(), folders: vec![], pending: vec![], links: 0 };
         trail.splice(&path)?;
         let place = trail.finish(follow)?;
         match &self.roots {
@@ -127,7 +143,26 @@ impl Fence {
     }
 }
 
+impl Batch<'_> {
+    pub fn resolve(&mut self, path: &Path, follow: Follow) -> Result<Place> {
+        self.opened.truncate(MAX_KEPT_OPEN);
+        self.fence.resolve_with(&mut self.opened, path, follow)
+    }
+}
+
 impl Trail<'_> {
+    /// Steps into the folder at `self.at` if the batch has it open already.
+    fn reenter(&mut self) -> bool {
+        let known = self.opened.iter().find(|folder| folder.path().as_os_str() == self.at.as_os_str());
+        known.map(|folder| self.folders.push(folder.clone())).is_some()
+    }
+
+    fn enter(&mut self, folder: Folder) {
+        self.at = folder.path().to_owned();
+        self.opened.push(folder.clone());
+        self.folders.push(folder);
+    }
+
     /// Puts a path in front of the pending names.
     fn splice(&mut self, path: &Path) -> Result<()> {
         self.links += 1;
@@ -150,8 +185,9 @@ impl Trail<'_> {
         let grants = self.fence.grants.iter();
         let named = |path: &Path| crate::platform::same_path(path, &self.at);
         if let Some(grant) = grants.clone().find(|grant| named(&grant.path)) {
-            self.folders.push(Folder::granted(self.fence, grant)?);
-            self.at.clone_from(&grant.path);
+            if !self.reenter() {
+                self.enter(Folder::granted(self.fence, grant)?);
+            }
         } else if let Some(grant) = grants.clone().find(|grant| named(&grant.spelling)) {
             self.splice(&grant.path)?;
         }
@@ -175,6 +211,11 @@ impl Trail<'_> {
                 return Err(Error::Outside);
             }
             let is_last = self.pending.is_empty();
+            self.at.push(&name);
+            if !is_last && self.reenter() {
+                continue;
+            }
+            self.at.pop();
             let Some(child) = find(&folder, &name, follow)? else {
                 return vacant(folder, std::iter::once(name).chain(self.pending.into_iter().rev()));
             };
@@ -185,8 +226,7 @@ impl Trail<'_> {
             } else if is_last {
                 return Ok(Place::Found(child));
             } else {
-                self.folders.push(child.open_folder()?);
-                self.at.push(child.name);
+                self.enter(child.open_folder()?);
             }
         }
         self.folders.pop().map(Place::Top).ok_or(Error::Outside)

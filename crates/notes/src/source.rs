@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use fence::{Child, Fence, Follow, Patterns, Place, Stamp};
+use fence::{Batch, Child, Fence, Follow, Patterns, Place, Stamp};
 
 use crate::markdown;
 
@@ -22,9 +22,14 @@ pub(crate) struct Loaded {
     pub file: Child,
     pub bytes: Vec<u8>,
     pub text: String,
-    pub revision: Revision,
     pub stamp: Stamp,
     pub malformed: bool,
+}
+
+impl Loaded {
+    pub fn revision(&self) -> Revision {
+        Revision::of(&self.bytes)
+    }
 }
 
 pub(crate) enum Outcome {
@@ -74,8 +79,12 @@ impl Source {
 
     /// The entry at a path, unless it is missing, hidden or outside, which all look the same.
     pub fn find(&self, path: &str, follow: Follow) -> fence::Result<Option<Child>> {
+        self.find_in(&mut self.fence.batch(), path, follow)
+    }
+
+    pub fn find_in(&self, batch: &mut Batch, path: &str, follow: Follow) -> fence::Result<Option<Child>> {
         use fence::Error::*;
-        match self.fence.resolve(&self.root.join(path), follow) {
+        match batch.resolve(&self.root.join(path), follow) {
             Ok(Place::Found(child)) => Ok(Some(child)),
             Ok(_) | Err(Outside | Hidden(_) | NotFound | NotAFolder | LinkLoop | BadPath(_)) => {
                 Ok(None)
@@ -85,8 +94,8 @@ impl Source {
     }
 
     /// Fails only when no note at all may be served.
-    pub fn load(&self, path: &str) -> fence::Result<Outcome> {
-        match self.find(path, Follow::Nothing) {
+    pub fn load(&self, batch: &mut Batch, path: &str) -> fence::Result<Outcome> {
+        match self.find_in(batch, path, Follow::Nothing) {
             Ok(Some(child)) => Ok(load(&child)),
             Ok(None) => Ok(Outcome::Missing),
             Err(fence::Error::Io(error)) => Ok(Outcome::Unreadable(error.to_string())),
@@ -114,7 +123,7 @@ pub(crate) fn load(child: &Child) -> Outcome {
         return Outcome::Unreadable("it is binary, not text".into());
     }
     Outcome::Note(Loaded {
-        revision: Revision::of(&bytes),
+        
         stamp: meta.stamp(),
         malformed,
         text: text.into_owned(),

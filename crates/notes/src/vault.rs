@@ -9,7 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, RwLock, 
 use std::time::{Duration, Instant};
 
 use fence::{Access, Fence, Folder, Follow, Grant, OwnDir, Patterns, Rules, Watcher};
-use jiff::tz::TimeZone;
+
 use journal::Journal;
 
 use crate::catalogue::{Cache, Catalogue, Change, Entry, Ingest, Note, scan};
@@ -67,7 +67,7 @@ pub(crate) enum Need {
 
 pub struct Vault {
     pub(crate) source: Source,
-    pub(crate) zone: TimeZone,
+    
     pub(crate) confirm: bool,
     journal: Option<Journal>,
     cache: Option<Cache>,
@@ -124,7 +124,7 @@ impl Vault {
         Ok(Self {
             cache: Cache::open(&format!("{root:?} {:?} {:?}", options.hide, options.include)),
             source: Source { fence, root, include },
-            zone: TimeZone::system(),
+            
             confirm: options.confirm,
             journal,
             watcher: options.watch.then(Watcher::default),
@@ -229,11 +229,16 @@ impl Vault {
 
     /// A catalogued note as it is on disk now. None if it is no longer to be shown.
     pub(crate) fn reread(&self, note: &Note) -> Result<Option<Loaded>> {
-        let loaded = match self.source.load(&note.path)? {
+        self.reread_in(&mut self.fence().batch(), note)
+    }
+
+    pub(crate) fn reread_in(&self, batch: &mut fence::Batch, note: &Note) -> Result<Option<Loaded>> {
+        let loaded = match self.source.load(batch, &note.path)? {
             Outcome::Note(loaded) => Some(loaded),
             _ => None,
         };
-        if loaded.as_ref().is_none_or(|loaded| loaded.revision != note.revision) {
+        let is_as_known = |loaded: &Loaded| (note.settled && loaded.stamp == note.stamp) || loaded.revision() == note.revision;
+if !loaded.as_ref().is_some_and(is_as_known) {
             self.suspect([self.root().join(&*note.path)]);
         }
         Ok(loaded)
@@ -314,14 +319,7 @@ impl Vault {
 
     fn load_cache(&self) {
         let shards = self.cache.as_ref().map(Cache::load).unwrap_or_default();
-        self.update(|catalogue| {
-            for shard in shards {
-                for note in &shard.notes {
-                    catalogue.set(note.path.clone(), Some(Entry::Note(note.clone(), None)));
-                }
-                catalogue.attach(shard);
-            }
-        });
+        self.update(|catalogue| *catalogue = Catalogue::restore(shards));
     }
 
     /// The paths to look at again, or None for all.

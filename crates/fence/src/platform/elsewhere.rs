@@ -29,3 +29,11 @@ impl Watcher {
         std::thread::sleep(at_most);
     }
 }
+
+pub(crate) fn each_entry(dir: &cap_std::fs::Dir, mut visit: impl FnMut(&std::ffi::OsStr, crate::Kind)) -> std::io::Result<()> {
+    for entry in dir.entries()? {
+        let entry = entry?;
+        visit(&entry.file_name(), entry.file_type()?.into());
+    }
+    Ok(())
+}

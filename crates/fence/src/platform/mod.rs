@@ -17,8 +17,13 @@ mod linux;
 #[cfg(target_os = "linux")]
 pub use linux::{Use, Watcher, confine, enclose, has_writers};
 
+#[cfg(target_os = "linux")]
+pub(crate) use linux::each_entry;
+
 #[cfg(not(target_os = "linux"))]
 mod elsewhere;
+#[cfg(not(target_os = "linux"))]
+pub(crate) use elsewhere::each_entry;
 #[cfg(not(target_os = "linux"))]
 pub use elsewhere::{Watcher, confine, has_writers};
 

@@ -76,7 +76,7 @@ impl Vault {
 
         let mut page = Description {
             path: note.path.clone(),
-            revision: loaded.revision.to_string(),
+            revision: loaded.revision().to_string(),
             total_lines: Lines::new(&loaded.text).count(),
             total_backlinks: backlinks.len(),
             warning: parsed.yaml_error.as_ref().map(|error| {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -64,7 +65,6 @@ pub struct Correction {
 
 /// A request's filters and order, parsed.
 struct Selection<'a> {
-    vault: &'a Vault,
     /// Folded, with `/` at the end.
     folder: Option<String>,
     tags: &'a [String],
@@ -73,9 +73,10 @@ struct Selection<'a> {
 }
 
 struct Candidate<'a> {
-    note: &'a Note,
+    /// Not followed until it is needed, since most candidates lose on their score.
+    note: &'a Arc<Note>,
     score: f32,
-    key: Option<SortKey>,
+    key: Option<Box<SortKey>>,
 }
 
 impl Vault {
@@ -110,10 +111,11 @@ impl Vault {
             let end = start.saturating_add(limit).min(found.total);
             put_first(&mut candidates, end);
             let query = (!is_listing).then_some(&query);
-            let cut = page::fill(start..end, |index, room| {
+            let mut batch = self.fence().batch();
+let cut = page::fill(start..end, |index, room| {
                 room.add(
                     &mut found.hits,
-                    self.hit(candidates[index].note, query, &request.fields)?,
+                    self.hit(&mut batch, candidates[index].note, query, &request.fields)?,
                 );
                 Ok(())
             })?;
@@ -127,15 +129,15 @@ impl Vault {
     }
 
     /// None if the note has gone or turned private since it was indexed.
-    fn hit(&self, note: &Note, query: Option<&Query>, fields: &[String]) -> Result<Option<Hit>> {
-        let Some(loaded) = self.reread(note)? else { return Ok(None) };
+    fn hit(&self, batch: &mut fence::Batch, note: &Note, query: Option<&Query>, fields: &[String]) -> Result<Option<Hit>> {
+        let Some(loaded) = self.reread_in(batch, note)? else { return Ok(None) };
         let summary = note.summary();
         let properties = (!fields.is_empty()).then(|| {
             let properties = summary.properties();
             let value = |field: &str| match field {
                 "modified" => Some(
                     modified(note)
-                        .to_zoned_datetime(self.zone.clone())
+                        .to_zoned_datetime(TimeZone::system())
                         .strftime("%FT%T%:z")
                         .to_string()
                         .into(),
@@ -160,7 +162,7 @@ impl Vault {
                 search::locate(query, text, markdown::frontmatter::split(text).1, &starts);
             let above = starts.partition_point(|start| *start <= located.offset).checked_sub(1);
             hit.heading = above.map(|index| brief(&headings[index].text));
-            hit.line = Some(text::Lines::new(text).line_of(located.offset));
+            hit.line = Some(1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..located.offset.min(text.len().saturating_sub(1))]).count());
             hit.snippet = Some(located.snippet).filter(|snippet| !snippet.is_empty());
         }
         Ok(Some(hit))
@@ -172,15 +174,7 @@ fn matches<'c>(catalogue: &'c Catalogue, query: &mut Query) -> Result<Vec<Candid
     let searched: Vec<_> =
         parts.iter().map(|part| search::Part { shard: &part.shard, live: &part.live }).collect();
     let scored = search::rank(&searched, query)?.into_iter();
-    Ok(scored
-        .filter_map(|hit| {
-            Some(Candidate {
-                note: parts.get(hit.part)?.notes.get(hit.doc as usize)?,
-                score: hit.score,
-                key: None,
-            })
-        })
-        .collect())
+    Ok(scored.map(|hit| Candidate { note: &parts[hit.part].notes[hit.doc as usize], score: hit.score, key: None }).collect())
 }
 
 /// Sorts the best `count` to the front, and leaves the rest in no order.
@@ -202,11 +196,10 @@ fn modified(note: &Note) -> jiff::Timestamp {
 }
 
 impl<'a> Selection<'a> {
-    fn parse(vault: &'a Vault, request: &'a FindRequest) -> Result<Self> {
+    fn parse(vault: &Vault, request: &'a FindRequest) -> Result<Self> {
         let folder = vault.source.relative(request.folder.trim().as_ref());
         let folder = folder.trim_start_matches("./").trim_matches('/');
         Ok(Self {
-            vault,
             folder: (!matches!(folder, "" | ".")).then(|| text::fold(folder) + "/"),
             tags: &request.tags,
             conditions: request
@@ -228,13 +221,15 @@ impl<'a> Selection<'a> {
     /// Keeps the candidates that pass and gives them their keys. Returns a warning if some were
     /// left out only because their dates can be read in two ways.
     fn apply(&self, candidates: &mut Vec<Candidate>) -> Option<String> {
-        candidates.retain(|candidate| self.is_in_folder(candidate.note));
+        if self.folder.is_some() {
+candidates.retain(|candidate| self.is_in_folder(candidate.note));
+}
         if self.tags.is_empty() && self.conditions.is_empty() && self.sort.is_none() {
             return None;
         }
         let needs_properties = self.conditions.iter().any(Condition::needs_properties)
             || self.sort.as_ref().is_some_and(Sort::needs_properties);
-        let mut doubtful = Vec::new();
+        let (mut doubtful, zone) = (Vec::new(), TimeZone::system());
         candidates.retain_mut(|Candidate { note, key, .. }| {
             let summary = note.summary();
             if !self
@@ -249,7 +244,7 @@ impl<'a> Selection<'a> {
                 path: &note.path,
                 title: summary.title,
                 modified: modified(note),
-                zone: &self.vault.zone,
+                zone: &zone,
                 properties,
             };
             let mut is_doubtful = false;
@@ -261,7 +256,7 @@ impl<'a> Selection<'a> {
                 }
             }
             doubtful.extend(is_doubtful.then(|| note.path.clone()));
-            *key = self.sort.as_ref().map(|sort| sort.key(&facts));
+            *key = self.sort.as_ref().map(|sort| sort.key(&facts).into());
             !is_doubtful
         });
         doubtful.sort_unstable();

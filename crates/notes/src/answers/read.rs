@@ -46,7 +46,7 @@ impl Vault {
                     .map(|(note, loaded, linked)| (note.path.clone(), loaded, linked))
             })?,
         };
-        let Loaded { text, revision, malformed, .. } = loaded;
+        let (revision, Loaded { text, malformed, .. }) = (loaded.revision(), loaded);
         let lines = Lines::new(&text);
         let section = request.section.as_deref().or(linked).filter(|name| !name.trim().is_empty());
         let mut span = match section {

@@ -13,9 +13,11 @@ use crate::source::{Outcome, Source};
 use crate::{Result, markdown};
 
 /// Smaller shards need less memory to build, and fewer shards make a search faster.
-pub(super) const MIN_SHARD_BYTES: u64 = 4 << 20;
-const MAX_SHARD_BYTES: u64 = 32 << 20;
+const MIN_SHARD_BYTES: u64 = 8 << 20;
+const MAX_SHARD_BYTES: u64 = 24 << 20;
 const WANTED_SHARDS: u64 = 16;
+/// Up to this much is indexed as one shard, on one core.
+const SMALL_BYTES: u64 = 256 << 10;
 
 pub(crate) struct Indexed {
     pub shard: Shard,
@@ -43,11 +45,11 @@ impl Ingest<'_> {
     pub fn run(&self, notes: &[(Arc<str>, u64)]) -> Result<Vec<Batch>> {
         let weight = |size: u64| size.min(crate::MAX_NOTE_BYTES) + 100;
         let total: u64 = notes.iter().map(|(_, size)| weight(*size)).sum();
-        if total < MIN_SHARD_BYTES / 16 {
+        if total < SMALL_BYTES {
             return Ok(vec![self.batch(notes)?]);
         }
         let most = (total / WANTED_SHARDS).clamp(MIN_SHARD_BYTES, MAX_SHARD_BYTES);
-        // An even number of equal shards keeps two cores busy to the end.
+// An even number of equal shards keeps two cores busy to the end.
         let share = total.div_ceil(total.div_ceil(most).next_multiple_of(2));
         let mut filled = 0;
         let batches: Vec<_> = notes
@@ -68,9 +70,15 @@ impl Ingest<'_> {
     fn batch(&self, paths: &[(Arc<str>, u64)]) -> Result<Batch> {
         let mut batch = Batch::default();
         let mut builder = self.with_index.then(ShardBuilder::new).transpose()?;
-        let mut notes = Vec::new();
+        let (mut notes, mut folders) = (Vec::new(), self.source.fence.batch());
+        let mut last_folder = "";
         for (path, _) in paths {
-            let entry = match self.source.load(path)? {
+            // Notes come in the order of their paths, so only the latest folder is worth keeping.
+            let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+            if std::mem::replace(&mut last_folder, folder) != folder {
+                folders = self.source.fence.batch();
+            }
+            let entry = match self.source.load(&mut folders, path)? {
                 Outcome::Missing => None,
                 Outcome::Private(stamp) => Some(Entry::Private(is_settled(stamp).then_some(stamp))),
                 Outcome::Unreadable(reason) => Some(Entry::Unreadable(reason)),

@@ -78,7 +78,7 @@ impl Note {
         Self {
             stamp: loaded.stamp,
             settled,
-            revision: loaded.revision,
+            revision: loaded.revision(),
             linked_names: links.iter().map(|link| name_hash(link.target)).collect(),
             summary: pack(&summary),
             links: pack(&links),

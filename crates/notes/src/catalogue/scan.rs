@@ -25,6 +25,8 @@ struct Scanner<'a> {
     watcher: Option<&'a Watcher>,
     /// The addresses of the catalogue's paths that were met.
     met: Vec<usize>,
+    /// The latest folder, and the start of its entries' paths in the vault.
+    folder: (std::ffi::OsString, String),
     found: Differences,
     fatal: Option<Error>,
 }
@@ -40,7 +42,7 @@ pub(crate) fn scan(
         source,
         catalogue,
         watcher,
-        met: vec![],
+        met: vec![], folder: Default::default(),
         found: Differences::default(),
         fatal: None,
     };
@@ -125,7 +127,11 @@ impl Visitor for Scanner<'_> {
     }
 
     fn visit(&mut self, child: &Child) -> Step {
-        let path = self.source.relative(&child.path());
+        if self.folder.0 != child.folder().path().as_os_str() {
+            let above = self.source.relative(child.folder().path());
+            self.folder = (child.folder().path().into(), if above.is_empty() { above } else { above + "/" });
+        }
+        let path = [&*self.folder.1, &child.name().to_string_lossy()].concat();
         let is_note = self.source.is_note(&path);
         match child.kind() {
             Kind::Folder if child.name().to_str().is_some() => return Step::Continue,

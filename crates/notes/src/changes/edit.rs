@@ -42,11 +42,11 @@ impl Vault {
                 }
                 None => {}
             }
-            let before = Content::of(&loaded.bytes);
+            let (before, old_revision) = (Content::of(&loaded.bytes), loaded.revision());
             let after = edits::apply(loaded.bytes, &request.edits)?;
             check_stays_a_note(&after)?;
             let diff = text::diff(&loaded.text, &text::with_line_feeds(text::decode(&after).text));
-            let revision = if request.dry_run { loaded.revision } else { Revision::of(&after) };
+            let revision = if request.dry_run { old_revision } else { Revision::of(&after) };
             plan.replace(&loaded.file, before, after)?;
             Ok(Edited {
                 path: note.path.clone(),

@@ -167,7 +167,7 @@ fn check_stays_a_note(bytes: &[u8]) -> Result<()> {
 }
 
 fn check_revision(path: &str, loaded: &Loaded, given: &str) -> Result<()> {
-    match loaded.revision.to_string() == given.trim() {
+    match loaded.revision().to_string() == given.trim() {
         true => Ok(()),
         false => Err(Error::StaleRevision(path.into())),
     }

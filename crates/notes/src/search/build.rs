@@ -14,8 +14,9 @@ use tantivy::schema::{IndexRecordOption, Schema, TextFieldIndexing, TextOptions}
 use tantivy::{Directory, Index, IndexSettings, TantivyError};
 
 use super::IndexError;
+use super::gather::{Groups, Interner, Strings};
 use super::shard::{FILES, IN_HEADING, IN_TITLE, LABELS, META, Name, SPELLINGS, TEXT};
-use super::words::{Kind, Token, fold, is_folded, name_term, tokenize};
+use super::words::{Kind, Token, fold, is_unspaced, name_term, stem, tokenize};
 
 /// Keeps a phrase from running out of the path into the text.
 const POSITION_GAP: u32 = 16;
@@ -33,15 +34,24 @@ pub struct Document<'a> {
 
 #[derive(Default)]
 pub struct ShardBuilder {
-    text: Terms,
-    labels: Terms,
-    /// Words in lower case. They are folded when the shard is written.
-    spellings: Terms,
-    /// For each spelling, its term in `text`.
-    stems: Vec<u32>,
-    lowercase: String,
+    /// Tokens as written. Each is folded and stemmed once, when the shard is finished.
+    written: Interner,
+    /// Each token of each document: twice its id, plus one for a pair, which takes no position.
+    tokens: Vec<u32>,
+    runs: Vec<Run>,
+    /// Positions count on through the whole shard. This is where each document's end.
+    ends: Vec<u32>,
+    labels: Interner,
+    /// Label, document and frequency.
+    labelled: Vec<(u32, (u32, u32))>,
     lengths: Vec<u8>,
-    documents: u32,
+}
+
+/// The tokens of one document's path or text.
+struct Run {
+    tokens: std::ops::Range<usize>,
+    first_position: u32,
+    doc: u32,
 }
 
 impl ShardBuilder {
@@ -51,15 +61,16 @@ impl ShardBuilder {
 
     /// Adds the next document. Documents are numbered from 0.
     pub fn add(&mut self, note: &Document) -> Result<(), IndexError> {
-        let doc = self.documents;
+        let doc = self.ends.len() as u32;
+let start = self.ends.last().copied().unwrap_or(0);
         let bare_path = match note.path.rsplit_once('.') {
             Some((bare, extension)) if !extension.contains('/') => bare,
             _ => note.path,
         };
         let file_stem = bare_path.rsplit('/').next().unwrap_or(bare_path);
         let file_name = note.path.rsplit('/').next().unwrap_or(note.path);
-        let path_length = self.add_text(bare_path, 0);
-        let text_length = self.add_text(note.text, path_length + POSITION_GAP);
+        let path_length = self.add_text(bare_path, start);
+        let text_length = self.add_text(note.text, start + path_length + POSITION_GAP);
 
         let mut labels: HashMap<u32, u32> = HashMap::default();
         let mut title_length = 0;
@@ -89,13 +100,11 @@ impl ShardBuilder {
                 labels.insert(self.labels.id(&term), kind as u32);
             }
         }
-        for (label, frequency) in labels {
-            self.labels.lists[label as usize].push(doc, frequency);
-        }
+        self.labelled.extend(labels.into_iter().map(|(label, frequency)| (label, (doc, frequency))));
 
-        self.lengths.extend((path_length + text_length).to_le_bytes());
+self.lengths.extend((path_length + text_length).to_le_bytes());
         self.lengths.extend(title_length.to_le_bytes());
-        self.documents += 1;
+        self.ends.push(start + path_length + POSITION_GAP + text_length);
         Ok(())
     }
 
@@ -104,48 +113,90 @@ impl ShardBuilder {
     }
 
     fn add_text(&mut self, text: &str, first_position: u32) -> u32 {
-        tokenize(text, |token| {
-            let term = match token.kind {
-                Kind::Word => self.add_spelling(token),
-                _ if token.text.chars().all(is_folded) => self.text.id(token.text),
-                _ => self.text.id(&token.term()),
-            };
-            self.text.lists[term as usize].push(self.documents, first_position + token.position);
-        })
+        let first = self.tokens.len();
+        let length = tokenize(text, |token| {
+            self.tokens.push(self.written.id(token.text) << 1 | u32::from(token.kind == Kind::Pair));
+        });
+        self.runs.push(Run { tokens: first..self.tokens.len(), first_position, doc: self.ends.len() as u32 });
+        length
     }
 
-    /// Records that the current document has this word, and returns the id of its stem.
-    fn add_spelling(&mut self, token: Token) -> u32 {
-        self.lowercase.clear();
-        if token.text.is_ascii() {
-            self.lowercase.push_str(token.text);
-            self.lowercase.make_ascii_lowercase();
-        } else {
-            self.lowercase.extend(token.text.chars().flat_map(char::to_lowercase));
+    fn write_text(&self, written: &Strings, mut field: FieldSerializer) -> std::io::Result<()> {
+        let mut terms = Strings::default();
+        for token in written.iter() {
+            let folded = fold(token);
+            terms.push(&if token.starts_with(is_unspaced) { folded } else { stem(&folded) });
         }
-        let spelling = self.spellings.id(&self.lowercase) as usize;
-        let list = &mut self.spellings.lists[spelling];
-        if list.bytes.is_empty() {
-            self.stems.push(self.text.id(&token.term()));
+        let (terms, places) = terms.sorted();
+        let positions = Groups::new(terms.len(), || {
+            self.runs.iter().flat_map(|run| {
+                let (mut next, places) = (run.first_position, &places);
+                self.tokens[run.tokens.clone()].iter().map(move |token| {
+                    next += 1 - (token & 1);
+                    (places[(token >> 1) as usize], next - 1)
+                })
+            })
+        });
+        let mut steps = Vec::new();
+        for (index, term) in terms.into_iter().enumerate() {
+            field.new_term(term.as_bytes(), 0, true)?;
+            let mut rest = positions.get(index);
+            while let Some(first) = rest.first() {
+                let doc = self.ends.partition_point(|end| end <= first);
+                let mut last = doc.checked_sub(1).map_or(0, |before| self.ends[before]);
+                let here = rest.iter().take_while(|position| **position < self.ends[doc]);
+                steps.clear();
+                steps.extend(here.map(|position| position - std::mem::replace(&mut last, *position)));
+                field.write_doc(doc as u32, steps.len() as u32, &steps);
+                rest = &rest[steps.len()..];
+            }
+            field.close_term()?;
         }
-        if !list.ends_with(self.documents) {
-            list.push(self.documents, 1);
+        field.close()
+    }
+
+    fn write_labels(&self, mut field: FieldSerializer) -> std::io::Result<()> {
+        let (terms, places) = self.labels.strings.sorted();
+        let postings = Groups::new(terms.len(), || self.labelled.iter().map(|(label, posting)| (places[*label as usize], *posting)));
+        for (index, term) in terms.into_iter().enumerate() {
+            write_term(&mut field, term, postings.get(index).iter().copied())?;
         }
-        self.stems[spelling]
+        field.close()
+    }
+
+    fn write_spellings(&self, written: &Strings, mut field: FieldSerializer) -> std::io::Result<()> {
+        let mut words = Strings::default();
+        for token in written.iter().map(|token| if token.starts_with(is_unspaced) { "" } else { token }) {
+            if token.is_ascii() {
+                words.push(token);
+                continue;
+            }
+            let word: String = token.chars().flat_map(char::to_lowercase).collect();
+            let folded = fold(&word);
+            words.push(&if folded == word { word } else { format!("{folded}\0{word}") });
+        }
+        let (words, places) = words.sorted();
+        let docs = Groups::new(words.len(), || {
+            let each = |run: &Run| self.tokens[run.tokens.clone()].iter().zip(std::iter::repeat(run.doc));
+            self.runs.iter().flat_map(each).map(|(token, doc)| (places[(token >> 1) as usize], doc))
+        });
+        for (index, word) in words.into_iter().enumerate().filter(|(_, word)| !word.is_empty()) {
+            write_term(&mut field, word, docs.get(index).chunk_by(u32::eq).map(|same| (same[0], 1)))?;
+        }
+        field.close()
     }
 
     /// The bytes that `Shard::open` reads.
-    pub fn finish(self) -> Result<Vec<u8>, IndexError> {
+    pub fn finish(mut self) -> Result<Vec<u8>, IndexError> {
         let directory = RamDirectory::create();
         let segment =
             Index::create(directory.clone(), schema(), IndexSettings::default())?.new_segment();
         let mut serializer = InvertedIndexSerializer::open(&segment)?;
-        self.text.write(serializer.new_field(TEXT, 0, None)?, true, |term| term)?;
-        self.labels.write(serializer.new_field(LABELS, 0, None)?, false, |term| term)?;
-        self.spellings.write(serializer.new_field(SPELLINGS, 0, None)?, false, |word| {
-            let folded = fold(&word);
-            if *folded == *word { word } else { format!("{folded}\0{word}").into() }
-        })?;
+        let written = std::mem::take(&mut self.written).strings;
+        self.write_text(&written, serializer.new_field(TEXT, 0, None)?)?;
+        self.write_labels(serializer.new_field(LABELS, 0, None)?)?;
+        self.write_spellings(&written, serializer.new_field(SPELLINGS, 0, None)?)?;
+        self.tokens = Vec::new();
         serializer.close()?;
 
         // A segment must have these three files, though a shard keeps nothing in them.
@@ -153,7 +204,7 @@ impl ShardBuilder {
         CompositeWrite::wrap(open(SegmentComponent::FieldNorms)?).close()?;
         open(SegmentComponent::Store)?.terminate()?;
         let mut columns = open(SegmentComponent::FastFields)?;
-        ColumnarWriter::default().serialize(self.documents, None, &mut columns)?;
+        ColumnarWriter::default().serialize(self.ends.len() as u32, None, &mut columns)?;
         columns.terminate()?;
 
         let mut files = Vec::new();
@@ -187,92 +238,9 @@ fn schema() -> Schema {
     schema.build()
 }
 
-/// The terms of one field, each with its postings.
-#[derive(Default)]
-struct Terms {
-    ids: HashMap<Box<str>, u32>,
-    lists: Vec<List>,
-}
-
-impl Terms {
-    fn id(&mut self, term: &str) -> u32 {
-        if let Some(&id) = self.ids.get(term) {
-            return id;
-        }
-        let id = self.lists.len() as u32;
-        self.ids.insert(term.into(), id);
-        self.lists.push(List::default());
-        id
-    }
-
-    /// The values in the lists are `positions`, or else one frequency for each document.
-    fn write(
-        mut self,
-        mut field: FieldSerializer,
-        positions: bool,
-        key: impl Fn(Box<str>) -> Box<str>,
-    ) -> std::io::Result<()> {
-        let mut terms: Vec<_> = self.ids.into_iter().map(|(term, id)| (key(term), id)).collect();
-        terms.sort_unstable();
-        for (term, id) in terms {
-            field.new_term(term.as_bytes(), 0, true)?;
-            std::mem::take(&mut self.lists[id as usize]).for_each(|doc, values| {
-                let frequency = if positions { values.len() as u32 } else { values.iter().sum() };
-                field.write_doc(doc, frequency, values);
-            });
-            field.close_term()?;
-        }
-        field.close()
-    }
-}
-
-/// Rising documents, each with rising values, as variable-length differences.
-/// The low bit of a difference says that it starts a document.
-#[derive(Default)]
-struct List {
-    bytes: Vec<u8>,
-    doc: u32,
-    value: u32,
-}
-
-impl List {
-    fn ends_with(&self, doc: u32) -> bool {
-        self.doc == doc && !self.bytes.is_empty()
-    }
-
-    fn push(&mut self, doc: u32, value: u32) {
-        if !self.ends_with(doc) {
-            self.push_number(u64::from(doc - self.doc) << 1 | 1);
-            (self.doc, self.value) = (doc, 0);
-        }
-        self.push_number(u64::from(value - self.value) << 1);
-        self.value = value;
-    }
-
-    fn push_number(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.bytes.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.bytes.push(number as u8);
-    }
-
-    /// Visits each document with the differences between its values.
-    fn for_each(self, mut visit: impl FnMut(u32, &[u32])) {
-        let (mut doc, mut values) = (0, Vec::new());
-        for bytes in self.bytes.split_inclusive(|&byte| byte < 0x80) {
-            let number = bytes.iter().rfold(0, |high, byte| high << 7 | u64::from(byte & 0x7F));
-            let difference = (number >> 1) as u32;
-            if number & 1 == 0 {
-                values.push(difference);
-                continue;
-            }
-            if !values.is_empty() {
-                visit(doc, &values);
-                values.clear();
-            }
-            doc += difference;
-        }
-        visit(doc, &values);
-    }
+/// Takes documents with their frequencies.
+fn write_term(field: &mut FieldSerializer, term: &str, postings: impl Iterator<Item = (u32, u32)>) -> std::io::Result<()> {
+    field.new_term(term.as_bytes(), 0, true)?;
+    postings.for_each(|(doc, frequency)| field.write_doc(doc, frequency, &[]));
+    field.close_term()
 }

@@ -1,6 +1,9 @@
 //! Finds where in a note a query matches best, and cuts a snippet there.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
+use unicode_normalization::char::is_combining_mark as is_mark;
 
 use super::Query;
 use super::words::{Kind, Token, fold, is_folded, tokenize};
@@ -11,6 +14,12 @@ const LEAD_CHARS: usize = 60;
 const PASSAGE_BYTES: usize = 240;
 const PASSAGE_MATCHES: usize = 24;
 const MAX_MATCHES_PER_TERM: usize = 2000;
+/// Only the text around so many of the weightiest terms that a note has is looked at closely.
+const ANCHOR_TERMS: usize = 3;
+/// So many places are enough to choose from. A lighter term adds none once there are.
+const ENOUGH_ANCHORS: usize = 12;
+const MAX_ENDING: usize = 8;
+const MAX_ANCHORS: usize = 200;
 /// A long note is read in blocks, so that most of it can be passed over.
 const BLOCK_BYTES: usize = 32 * 1024;
 
@@ -42,7 +51,9 @@ pub fn locate(query: &Query, text: &str, body_start: usize, section_starts: &[us
             let end = first.offset + memchr::memchr(b'\n', reach).unwrap_or(reach.len());
             let near = matches[index..].iter().take(PASSAGE_MATCHES).take_while(|m| m.offset < end);
             let score = section_score + finder.passage_score(&matches[index..index + near.count()]);
-            if best.is_none_or(|(highest, _)| score > highest) {
+            // Of equal passages that share matches, the last has the least before its best words.
+            let follows = |start: usize| index > 0 && matches[index - 1].offset == start && matches[index - 1].term == first.term;
+            if best.is_none_or(|(highest, start)| score > highest || (score == highest && follows(start))) {
                 best = Some((score, first.offset));
             }
         }
@@ -56,6 +67,17 @@ pub fn locate(query: &Query, text: &str, body_start: usize, section_starts: &[us
     let snippet =
         snippet(&text[region.start..offset], &text[offset..text.floor_char_boundary(end)]);
     Located { offset, snippet }
+}
+
+/// The whole words near an offset, on its line.
+fn around(text: &str, start: usize, at: usize) -> Range<usize> {
+    let bytes = text.as_bytes();
+    let from = text.floor_char_boundary(at.saturating_sub(PASSAGE_BYTES / 2).max(start));
+    let to = text.ceil_char_boundary(at + PASSAGE_BYTES);
+    let (before, after) = (&bytes[from..at], &bytes[at..to]);
+    let first = memchr::memrchr(b'\n', before).or_else(|| memchr::memchr(b' ', before).filter(|_| from > start));
+    let last = memchr::memchr(b'\n', after).or_else(|| memchr::memrchr(b' ', after).filter(|_| to < text.len()));
+    first.map_or(from, |gap| from + gap)..last.map_or(to, |gap| at + gap)
 }
 
 /// One line of text: the end of the last line of `before`, and the beginning of `after`.
@@ -140,32 +162,80 @@ impl<'a> Finder<'a> {
     }
 
     fn find(&mut self, text: &'a str, mut start: usize) -> Vec<Match> {
-        let mut matches: Vec<Match> = Vec::new();
-        let mut counts = vec![0; self.weights.len()];
-        while start < text.len() && !self.forms.is_empty() {
+        let (mut matches, mut counts) = (Vec::new(), vec![0; self.weights.len()]);
+        for passage in self.passages(text, start) {
+            self.scan(&text[passage.clone()], passage.start, &mut matches, &mut counts);
+        }
+        // A word with accents, or in capitals beyond ASCII, is found only by folding all the text.
+        let lacks_weightiest = counts.first() == Some(&0);
+        if !lacks_weightiest || (!matches.is_empty() && !self.may_hide_weightiest(&text[start..])) {
+            return matches;
+        }
+        let (mut all, mut counts) = (Vec::new(), vec![0; self.weights.len()]);
+        while start < text.len() {
             let least = text.len().min(start + BLOCK_BYTES);
             let gap = memchr::memchr2(b'\n', b' ', &text.as_bytes()[least..]);
             let block = &text[start..gap.map_or(text.len(), |gap| least + gap)];
             if text.len() <= BLOCK_BYTES || self.may_match(block, &counts) {
-                tokenize(block, |token| {
-                    // A term that has enough matches still counts directly after a scarce one.
-                    let is_scarce = |term: usize| counts[term] < MAX_MATCHES_PER_TERM;
-                    if let Some(term) = self.term_of(token)
-                        && (is_scarce(term)
-                            || matches.last().is_some_and(|last| is_scarce(last.term)))
-                    {
-                        counts[term] += 1;
-                        matches.push(Match {
-                            offset: start + token.offset,
-                            position: token.position,
-                            term,
-                        });
-                    }
-                });
+                self.scan(block, start, &mut all, &mut counts);
             }
             start += block.len();
         }
-        matches
+        all
+    }
+
+    /// The stretches around the roots of the weightiest terms, in order.
+    fn passages(&self, text: &str, start: usize) -> Vec<Range<usize>> {
+        let lower = text.as_bytes()[start..].to_ascii_lowercase();
+        let mut anchors = Vec::new();
+        let mut present = 0;
+        for forms in self.forms.chunk_by(|one, other| one.term == other.term) {
+            let before = anchors.len();
+            for form in forms.iter().filter(|form| !form.root.is_empty()) {
+                let starts_word = |at: &usize| !form.root.is_ascii() || *at == 0 || !lower[at - 1].is_ascii_alphanumeric();
+                let found = memchr::memmem::find_iter(&lower, form.root).filter(starts_word).map(|at| start + at);
+                // Stemming removes a few letters at most, so a much longer word is another one.
+                let is_match = |at: &usize| {
+                    let rest = text.as_bytes()[at + form.root.len()..].iter().take(MAX_ENDING + 1);
+                    rest.take_while(|byte| byte.is_ascii_alphabetic()).count() <= MAX_ENDING
+                };
+                anchors.extend(found.filter(is_match).take(MAX_ANCHORS));
+            }
+            present += usize::from(anchors.len() > before);
+            if present == ANCHOR_TERMS || anchors.len() >= ENOUGH_ANCHORS {
+                break;
+            }
+        }
+        anchors.sort_unstable();
+        let mut passages: Vec<Range<usize>> = Vec::new();
+        for anchor in anchors {
+            let around = around(text, start, anchor);
+            match passages.last_mut() {
+                Some(last) if last.end >= around.start => last.end = last.end.max(around.end),
+                _ => passages.push(around),
+            }
+        }
+        passages
+    }
+
+    fn scan(&mut self, text: &'a str, offset: usize, matches: &mut Vec<Match>, counts: &mut [usize]) {
+        tokenize(text, |token| {
+            // A term that has enough matches still counts directly after a scarce one.
+            let is_scarce = |term: usize| counts[term] < MAX_MATCHES_PER_TERM;
+            if let Some(term) = self.term_of(token)
+                && (is_scarce(term) || matches.last().is_some_and(|last| is_scarce(last.term)))
+            {
+                counts[term] += 1;
+                matches.push(Match { offset: offset + token.offset, position: token.position, term });
+            }
+        });
+    }
+
+    fn may_hide_weightiest(&self, text: &str) -> bool {
+        let needs_folding = |word: &&str| !word.chars().all(|c| c.is_ascii() || is_folded(c) || !c.is_alphanumeric() && !is_mark(c));
+        let roots = || self.forms.iter().take_while(|form| form.term == 0).map(|form| form.root);
+        let lines = text.lines().filter(|line| !line.is_ascii());
+        lines.flat_map(str::split_ascii_whitespace).filter(needs_folding).map(fold).any(|word| roots().any(|root| word.contains(root)))
     }
 
     /// Whether the block has the root of a term that still needs matches.

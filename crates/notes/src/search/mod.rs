@@ -4,6 +4,7 @@
 //! documents are live, and no score, count or correction depends on any other.
 
 mod build;
+mod gather;
 mod locate;
 mod query;
 mod rank;

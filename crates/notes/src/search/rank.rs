@@ -38,7 +38,7 @@ pub fn rank(parts: &[Part], query: &mut Query) -> Result<Vec<Scored>, IndexError
         ranking.add_phrase(phrase)?;
     }
     let required = query.phrases.iter().filter(|phrase| phrase.required).count();
-    let mut hits = Vec::new();
+    let mut hits = Vec::with_capacity(ranking.live as usize);
     for (part, notes) in ranking.notes.iter().enumerate() {
         for (doc, note) in (0..).zip(notes) {
             if usize::from(note.phrases) == required && (note.admitted || required > 0) {

@@ -94,7 +94,7 @@ fn word_end(text: &str, mut at: usize) -> usize {
             return at;
         }
         match text[at..].chars().next() {
-            Some(c) if is_plain_cyrillic(c) => at += c.len_utf8(),
+            Some(c) if is_plain_cyrillic(c) || matches!(c, 'à'..='ö' | 'ø'..='ž') => at += c.len_utf8(),
             Some(c) if !is_unspaced(c) && (c.is_alphanumeric() || extends(c)) => at += c.len_utf8(),
             _ => return at,
         }
@@ -128,7 +128,7 @@ fn is_plain_cyrillic(c: char) -> bool {
 }
 
 /// Chinese, Japanese, Thai, Lao, Burmese, Khmer, and Korean, whose particles join the word.
-fn is_unspaced(c: char) -> bool {
+pub(super) fn is_unspaced(c: char) -> bool {
     c >= '\u{E00}'
         && (is_han(c)
             || is_hangul(c)
