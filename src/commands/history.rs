@@ -87,7 +87,10 @@ pub fn undo(args: &UndoArgs) -> anyhow::Result<()> {
         return Ok(writeln!(out, "Rolled back the interrupted change {}.", change.id)?);
     }
     let plan = || Plan::undo(&fence, &journal.change(&args.change)?).map(|plan| (plan, ()));
-    let (committed, ()) = journal.commit(&fence, "undo", plan)?;
+    let bar = terminal::ProgressBar::new("Undoing");
+    let (committed, ()) =
+        journal.commit(&fence, "undo", &|done, total| bar.show(done, total), plan)?;
+    drop(bar);
     committed.notices.iter().for_each(terminal::log);
     match committed.change {
         Some(undo) => writeln!(out, "Undid {}. To put it back: ringfence undo {undo}", change.id)?,

@@ -44,7 +44,7 @@ pub fn run(args: &FilesArgs) -> anyhow::Result<()> {
     );
     let http = mcp::Listener::open(&args.http, granted.grants())?;
     let journal = (!args.read_only).then(Journal::open).transpose()?;
-    
+
     let fixed = (!can_widen).then(|| granted.grants());
     let layers = fence::confine(fixed, &Vec::from_iter(journal.as_ref().map(Journal::folder)))?;
     log(format_args!(

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-
 use anyhow::{anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fence::Follow;

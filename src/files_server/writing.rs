@@ -101,12 +101,17 @@ impl Files {
         plan: impl Fn(&Fence, &mut Plan) -> anyhow::Result<String>,
     ) -> Outcome {
         let fence = self.fence(call)?;
-        let (committed, mut text) = self.journal()?.commit(&fence, tool, || {
-            let mut steps = Plan::default();
-            let text = plan(&fence, &mut steps)?;
-            ensure!(!call.cancelled(), "The call was cancelled.");
-            Ok((steps, text))
-        })?;
+        let (committed, mut text) = self.journal()?.commit(
+            &fence,
+            tool,
+            &|done, total| call.progress(done, Some(total), "Changing files"),
+            || {
+                let mut steps = Plan::default();
+                let text = plan(&fence, &mut steps)?;
+                ensure!(!call.cancelled(), "The call was cancelled.");
+                Ok((steps, text))
+            },
+        )?;
         text.extend(committed.notices.iter().map(|notice| format!("\n{notice}")));
         let Some(change) = committed.change else { return Ok(super::reply(text)) };
         text += &format!("\nThis is change {change}; undo_change reverses it.");

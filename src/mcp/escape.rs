@@ -32,10 +32,12 @@ fn take_long_text(message: &mut ServerJsonRpcMessage) -> Option<(String, String)
     let JsonRpcMessage::Response(response) = message else { return None };
     let ServerResult::CallToolResult(result) = &mut response.result else { return None };
     let ContentBlock::Text(block) = result.content.first_mut()? else { return None };
-    let random = (block.text.len() >= LONG_BYTES).then(|| Some((getrandom::u64().ok()?, getrandom::u64().ok()?)))??;
+    let random = (block.text.len() >= LONG_BYTES)
+        .then(|| Some((getrandom::u64().ok()?, getrandom::u64().ok()?)))??;
     let hole = format!("{:016x}{:016x}", random.0, random.1);
     let text = std::mem::replace(&mut block.text, hole.clone());
-    if let Some(Value::String(twin)) = result.structured_content.as_mut().and_then(|data| data.get_mut("content"))
+    if let Some(Value::String(twin)) =
+        result.structured_content.as_mut().and_then(|data| data.get_mut("content"))
         && *twin == text
     {
         *twin = hole.clone();
@@ -65,7 +67,8 @@ fn escape(text: &str, out: &mut Vec<u8>) {
 /// Tests eight bytes at once. The lowest byte that is marked is always right.
 fn plain_length(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
+    let below =
+        |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
     let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
     let (words, tail) = bytes.as_chunks();
     for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
@@ -87,10 +90,20 @@ mod tests {
     fn long_texts_are_encoded_as_serde_would() {
         let mut random = fastrand::Rng::with_seed(1);
         for round in 0..50 {
-            let text: String = (0..LONG_BYTES + round).map(|_| match random.u8(..20) { 0 => random.char(..), _ => random.char('\0'..'\u{90}') }).collect();
+            let text: String = (0..LONG_BYTES + round)
+                .map(|_| match random.u8(..20) {
+                    0 => random.char(..),
+                    _ => random.char('\0'..'\u{90}'),
+                })
+                .collect();
             let mut result = CallToolResult::success(vec![ContentBlock::text(text.clone())]);
-            result.structured_content = Some(serde_json::json!({"content": &text[..text.floor_char_boundary(text.len() - round % 2)]}));
-            let mut message = JsonRpcMessage::response(ServerResult::CallToolResult(result), RequestId::Number(1));
+            result.structured_content = Some(
+                serde_json::json!({"content": &text[..text.floor_char_boundary(text.len() - round % 2)]}),
+            );
+            let mut message = JsonRpcMessage::response(
+                ServerResult::CallToolResult(result),
+                RequestId::Number(1),
+            );
             assert_eq!(serde_json::to_vec(&message).unwrap(), to_vec(&mut message).unwrap());
         }
     }

@@ -56,7 +56,7 @@ pub fn run(args: &NotesArgs) -> anyhow::Result<()> {
 
 impl notes::Caller for Call {
     fn progress(&self, done: u64, total: u64) {
-        Call::progress(self, done, (total > 0).then_some(total), "Indexing notes");
+        Call::progress(self, done, (total > 0).then_some(total), "Working through the notes");
     }
 
     fn cancelled(&self) -> bool {

@@ -43,7 +43,10 @@ impl Table {
             Some((start, end)) => (start.to_ascii_lowercase(), Some(end.to_ascii_lowercase())),
             None => (name.to_ascii_lowercase(), None),
         };
-        let rule = |written: &'static str| Rule { written, names: written.trim_start_matches('!').rsplit('/').map(name).collect() };
+        let rule = |written: &'static str| Rule {
+            written,
+            names: written.trim_start_matches('!').rsplit('/').map(name).collect(),
+        };
         Self(patterns.split_whitespace().rev().map(rule).collect())
     }
 
@@ -86,7 +89,8 @@ impl Builtin {
         if self.allow.is_empty() {
             return HIDDEN_TABLE.naming(key);
         }
-        let is_passage = is_folder && self.passages.iter().any(|name| key.rsplit('/').next() == Some(name));
+        let is_passage =
+            is_folder && self.passages.iter().any(|name| key.rsplit('/').next() == Some(name));
         self.hiding_within(key, is_folder).filter(|_| !is_passage)
     }
 
@@ -132,10 +136,7 @@ mod tests {
         let manual = std::fs::read_to_string(manual).unwrap();
         for pattern in HIDDEN.split_whitespace().chain(PROTECTED.split_whitespace()) {
             assert!(
-                manual.contains(&format!(
-                    "`{}`",
-                    pattern.trim_start_matches('!')
-                )),
+                manual.contains(&format!("`{}`", pattern.trim_start_matches('!'))),
                 "{pattern}"
             );
         }

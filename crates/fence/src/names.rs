@@ -9,8 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 pub(crate) fn push_folded(key: &mut String, name: &str) {
     if name.is_ascii() {
         let start = key.len();
-key.push_str(name);
-key[start..].make_ascii_lowercase();
+        key.push_str(name);
+        key[start..].make_ascii_lowercase();
         return;
     }
     // HFS+ skips these when it compares names.

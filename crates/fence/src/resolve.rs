@@ -99,8 +99,14 @@ impl Fence {
             return Err(Error::BadPath("it is a Windows path, and this system is not Windows"));
         }
         let path = self.spelt_out(path)?;
-        let mut trail =
-            Trail { fence: self, opened, at: PathBuf::new(), folders: vec![], pending: vec![], links: 0 };
+        let mut trail = Trail {
+            fence: self,
+            opened,
+            at: PathBuf::new(),
+            folders: vec![],
+            pending: vec![],
+            links: 0,
+        };
         trail.splice(&path)?;
         let place = trail.finish(follow)?;
         match &self.roots {
@@ -153,7 +159,8 @@ impl Batch<'_> {
 impl Trail<'_> {
     /// Steps into the folder at `self.at` if the batch has it open already.
     fn reenter(&mut self) -> bool {
-        let known = self.opened.iter().find(|folder| folder.path().as_os_str() == self.at.as_os_str());
+        let known =
+            self.opened.iter().find(|folder| folder.path().as_os_str() == self.at.as_os_str());
         known.map(|folder| self.folders.push(folder.clone())).is_some()
     }
 

@@ -24,6 +24,8 @@ pub(crate) struct Applier<'a> {
     /// What the user should know although the change landed.
     pub notices: Vec<String>,
     pub has_rescued: bool,
+    /// An entry of the folder whose names have changed and are not yet durable.
+    unflushed: Option<Slot>,
 }
 
 pub(crate) fn place(fence: &Fence, path: &Path) -> Result<Place> {
@@ -52,7 +54,7 @@ pub(crate) fn can_rename(fence: &Fence, from: &Path, to: &Path) -> Result<bool> 
 
 impl<'a> Applier<'a> {
     pub fn new(journal: &'a Journal, fence: &'a Fence, change: ChangeId) -> Self {
-        Self { journal, fence, change, notices: Vec::new(), has_rescued: false }
+        Self { journal, fence, change, notices: Vec::new(), has_rescued: false, unflushed: None }
     }
 
     fn slot(&self, path: &Path) -> Result<Slot> {
@@ -101,9 +103,25 @@ impl<'a> Applier<'a> {
                     other => other,
                 })
                 .at(path)?,
-            _ => return self.displace(&slot, &spare, before, after),
+            (_, Node::File { .. }) => return self.displace(&slot, &spare, before, after),
+            _ => self.displace(&slot, &spare, before, after)?,
         }
-        slot.flush().at(path)
+        self.flush_later(slot)
+    }
+
+    /// Steps in one folder share a flush. Recovery does not depend on the order in which they last.
+    fn flush_later(&mut self, slot: Slot) -> Result<()> {
+        if self.unflushed.as_ref().is_some_and(|last| last.path().parent() != slot.path().parent())
+        {
+            self.flush()?;
+        }
+        self.unflushed = Some(slot);
+        Ok(())
+    }
+
+    /// Must succeed before a change is recorded as done or as rolled back.
+    pub fn flush(&mut self) -> Result<()> {
+        self.unflushed.take().map_or(Ok(()), |slot| slot.flush().at(&slot.path()))
     }
 
     /// Replaces or removes a file or link.
@@ -124,7 +142,10 @@ impl<'a> Applier<'a> {
         let is_replace = after.content().is_some();
         if is_replace { spare.exchange(slot) } else { slot.rename(spare) }.at(path)?;
         checkpoint();
-        slot.flush().at(path)?;
+        // An editor that was just opening the file has long done so when a flush returns.
+        if is_replace {
+            slot.flush().at(path)?;
+        }
 
         let Some(displaced) = spare.occupant().at(path)? else { return Ok(()) };
         if let Err(conflict) = expect(&displaced, path, before) {

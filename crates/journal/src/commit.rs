@@ -16,6 +16,11 @@ use crate::{Change, ChangeId, Content, Error, Plan, Result, State, Step};
 
 /// How often a change is planned again because the files moved under it.
 const ATTEMPTS: usize = 5;
+/// A change of no more steps than this is over too soon to report progress.
+const QUIET_STEPS: usize = 100;
+
+/// Is told how many steps are done, of how many.
+pub type Progress<'a> = &'a dyn Fn(u64, u64);
 
 /// The user's history. All of the user's servers share it.
 pub struct Journal {
@@ -93,6 +98,7 @@ impl Journal {
         &self,
         fence: &Fence,
         tool: &str,
+        progress: Progress,
         mut plan: impl FnMut() -> Result<(Plan, T), E>,
     ) -> Result<(Committed, T), E> {
         // A change that cannot be settled must not stop unrelated ones; `log` shows it.
@@ -105,7 +111,7 @@ impl Journal {
                 return Ok((Committed::default(), outcome));
             }
             turn.cover(&self.own, plan.steps.iter().flat_map(Step::paths))?;
-            match check(fence, &plan.steps).and_then(|()| self.land(fence, tool, plan)) {
+            match check(fence, &plan.steps).and_then(|()| self.land(fence, tool, progress, plan)) {
                 Err(Error::Conflict(_)) if attempts.next().is_some() => {}
                 landed => return Ok((landed?, outcome)),
             }
@@ -116,6 +122,7 @@ impl Journal {
         &self,
         fence: &Fence,
         tool: &str,
+        progress: Progress,
         Plan { steps, sources, .. }: Plan,
     ) -> Result<Committed> {
         let id = loop {
@@ -157,9 +164,16 @@ impl Journal {
         checkpoint();
 
         let mut applier = Applier::new(self, fence, id);
-        for number in 0..change.steps.len() {
-            if let Err(cause) = applier.apply(number, &mut change.steps[number]) {
+        let total = change.steps.len();
+        for number in 0..total {
+            let applied = applier.apply(number, &mut change.steps[number]);
+            if let Err(cause) =
+                applied.and_then(|()| if number + 1 == total { applier.flush() } else { Ok(()) })
+            {
                 return Err(self.abandon(applier, &change, number, cause));
+            }
+            if total > QUIET_STEPS {
+                progress(number as u64 + 1, total as u64);
             }
         }
         // The change has landed. If that cannot be noted now, recovery will find it so.

@@ -109,6 +109,6 @@ impl Applier<'_> {
                 })?;
             }
         }
-        Ok(())
+        self.flush()
     }
 }

@@ -82,7 +82,12 @@ impl Source {
         self.find_in(&mut self.fence.batch(), path, follow)
     }
 
-    pub fn find_in(&self, batch: &mut Batch, path: &str, follow: Follow) -> fence::Result<Option<Child>> {
+    pub fn find_in(
+        &self,
+        batch: &mut Batch,
+        path: &str,
+        follow: Follow,
+    ) -> fence::Result<Option<Child>> {
         use fence::Error::*;
         match batch.resolve(&self.root.join(path), follow) {
             Ok(Place::Found(child)) => Ok(Some(child)),
@@ -123,7 +128,6 @@ pub(crate) fn load(child: &Child) -> Outcome {
         return Outcome::Unreadable("it is binary, not text".into());
     }
     Outcome::Note(Loaded {
-        
         stamp: meta.stamp(),
         malformed,
         text: text.into_owned(),

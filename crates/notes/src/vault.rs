@@ -67,7 +67,7 @@ pub(crate) enum Need {
 
 pub struct Vault {
     pub(crate) source: Source,
-    
+
     pub(crate) confirm: bool,
     journal: Option<Journal>,
     cache: Option<Cache>,
@@ -124,7 +124,7 @@ impl Vault {
         Ok(Self {
             cache: Cache::open(&format!("{root:?} {:?} {:?}", options.hide, options.include)),
             source: Source { fence, root, include },
-            
+
             confirm: options.confirm,
             journal,
             watcher: options.watch.then(Watcher::default),
@@ -232,13 +232,19 @@ impl Vault {
         self.reread_in(&mut self.fence().batch(), note)
     }
 
-    pub(crate) fn reread_in(&self, batch: &mut fence::Batch, note: &Note) -> Result<Option<Loaded>> {
+    pub(crate) fn reread_in(
+        &self,
+        batch: &mut fence::Batch,
+        note: &Note,
+    ) -> Result<Option<Loaded>> {
         let loaded = match self.source.load(batch, &note.path)? {
             Outcome::Note(loaded) => Some(loaded),
             _ => None,
         };
-        let is_as_known = |loaded: &Loaded| (note.settled && loaded.stamp == note.stamp) || loaded.revision() == note.revision;
-if !loaded.as_ref().is_some_and(is_as_known) {
+        let is_as_known = |loaded: &Loaded| {
+            (note.settled && loaded.stamp == note.stamp) || loaded.revision() == note.revision
+        };
+        if !loaded.as_ref().is_some_and(is_as_known) {
             self.suspect([self.root().join(&*note.path)]);
         }
         Ok(loaded)

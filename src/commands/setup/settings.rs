@@ -59,6 +59,6 @@ impl Settings {
             }
             Ok((plan, ()))
         };
-        Ok(journal.commit(&self.fence, TOOL, plan)?.0)
+        Ok(journal.commit(&self.fence, TOOL, &|_, _| {}, plan)?.0)
     }
 }

@@ -30,7 +30,10 @@ impl Watcher {
     }
 }
 
-pub(crate) fn each_entry(dir: &cap_std::fs::Dir, mut visit: impl FnMut(&std::ffi::OsStr, crate::Kind)) -> std::io::Result<()> {
+pub(crate) fn each_entry(
+    dir: &cap_std::fs::Dir,
+    mut visit: impl FnMut(&std::ffi::OsStr, crate::Kind),
+) -> std::io::Result<()> {
     for entry in dir.entries()? {
         let entry = entry?;
         visit(&entry.file_name(), entry.file_type()?.into());

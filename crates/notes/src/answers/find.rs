@@ -112,7 +112,7 @@ impl Vault {
             put_first(&mut candidates, end);
             let query = (!is_listing).then_some(&query);
             let mut batch = self.fence().batch();
-let cut = page::fill(start..end, |index, room| {
+            let cut = page::fill(start..end, |index, room| {
                 room.add(
                     &mut found.hits,
                     self.hit(&mut batch, candidates[index].note, query, &request.fields)?,
@@ -129,7 +129,13 @@ let cut = page::fill(start..end, |index, room| {
     }
 
     /// None if the note has gone or turned private since it was indexed.
-    fn hit(&self, batch: &mut fence::Batch, note: &Note, query: Option<&Query>, fields: &[String]) -> Result<Option<Hit>> {
+    fn hit(
+        &self,
+        batch: &mut fence::Batch,
+        note: &Note,
+        query: Option<&Query>,
+        fields: &[String],
+    ) -> Result<Option<Hit>> {
         let Some(loaded) = self.reread_in(batch, note)? else { return Ok(None) };
         let summary = note.summary();
         let properties = (!fields.is_empty()).then(|| {
@@ -162,7 +168,13 @@ let cut = page::fill(start..end, |index, room| {
                 search::locate(query, text, markdown::frontmatter::split(text).1, &starts);
             let above = starts.partition_point(|start| *start <= located.offset).checked_sub(1);
             hit.heading = above.map(|index| brief(&headings[index].text));
-            hit.line = Some(1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..located.offset.min(text.len().saturating_sub(1))]).count());
+            hit.line = Some(
+                1 + memchr::memchr_iter(
+                    b'\n',
+                    &text.as_bytes()[..located.offset.min(text.len().saturating_sub(1))],
+                )
+                .count(),
+            );
             hit.snippet = Some(located.snippet).filter(|snippet| !snippet.is_empty());
         }
         Ok(Some(hit))
@@ -174,7 +186,13 @@ fn matches<'c>(catalogue: &'c Catalogue, query: &mut Query) -> Result<Vec<Candid
     let searched: Vec<_> =
         parts.iter().map(|part| search::Part { shard: &part.shard, live: &part.live }).collect();
     let scored = search::rank(&searched, query)?.into_iter();
-    Ok(scored.map(|hit| Candidate { note: &parts[hit.part].notes[hit.doc as usize], score: hit.score, key: None }).collect())
+    Ok(scored
+        .map(|hit| Candidate {
+            note: &parts[hit.part].notes[hit.doc as usize],
+            score: hit.score,
+            key: None,
+        })
+        .collect())
 }
 
 /// Sorts the best `count` to the front, and leaves the rest in no order.
@@ -222,8 +240,8 @@ impl<'a> Selection<'a> {
     /// left out only because their dates can be read in two ways.
     fn apply(&self, candidates: &mut Vec<Candidate>) -> Option<String> {
         if self.folder.is_some() {
-candidates.retain(|candidate| self.is_in_folder(candidate.note));
-}
+            candidates.retain(|candidate| self.is_in_folder(candidate.note));
+        }
         if self.tags.is_empty() && self.conditions.is_empty() && self.sort.is_none() {
             return None;
         }

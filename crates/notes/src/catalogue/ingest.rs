@@ -13,9 +13,7 @@ use crate::source::{Outcome, Source};
 use crate::{Result, markdown};
 
 /// Smaller shards need less memory to build, and fewer shards make a search faster.
-const MIN_SHARD_BYTES: u64 = 8 << 20;
-const MAX_SHARD_BYTES: u64 = 24 << 20;
-const WANTED_SHARDS: u64 = 16;
+const MAX_SHARD_BYTES: u64 = 20 << 20;
 /// Up to this much is indexed as one shard, on one core.
 const SMALL_BYTES: u64 = 256 << 10;
 
@@ -48,9 +46,8 @@ impl Ingest<'_> {
         if total < SMALL_BYTES {
             return Ok(vec![self.batch(notes)?]);
         }
-        let most = (total / WANTED_SHARDS).clamp(MIN_SHARD_BYTES, MAX_SHARD_BYTES);
-// An even number of equal shards keeps two cores busy to the end.
-        let share = total.div_ceil(total.div_ceil(most).next_multiple_of(2));
+        // An even number of equal shards keeps two cores busy to the end.
+        let share = total.div_ceil(total.div_ceil(MAX_SHARD_BYTES).next_multiple_of(2));
         let mut filled = 0;
         let batches: Vec<_> = notes
             .split_inclusive(|(_, size)| {

@@ -174,7 +174,8 @@ impl Catalogue {
     /// Starts from cached shards, oldest first.
     pub fn restore(shards: Vec<Indexed>) -> Self {
         let notes = shards.iter().flat_map(|shard| &shard.notes);
-        let entries = notes.map(|note| (note.path.clone(), Entry::Note(note.clone(), None))).collect();
+        let entries =
+            notes.map(|note| (note.path.clone(), Entry::Note(note.clone(), None))).collect();
         let mut catalogue = Self { entries, ..Self::default() };
         shards.into_iter().for_each(|shard| catalogue.attach(shard));
         catalogue
@@ -212,7 +213,7 @@ impl Catalogue {
     /// along with as much other text, so a note is indexed again only a few times.
     pub fn notes_to_compact(&self) -> Vec<Arc<str>> {
         const TINY_BYTES: u64 = 32 << 10;
-const MAX_JOINED_BYTES: u64 = 8 << 20;
+        const MAX_JOINED_BYTES: u64 = 8 << 20;
         let bytes = |part: &Part| part.live_notes().map(|note| note.stamp.len + 100).sum::<u64>();
         let mut parts: Vec<_> = self.parts().map(|part| (bytes(part), part)).collect();
         parts.sort_by_key(|(bytes, _)| *bytes);

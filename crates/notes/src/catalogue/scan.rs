@@ -42,7 +42,8 @@ pub(crate) fn scan(
         source,
         catalogue,
         watcher,
-        met: vec![], folder: Default::default(),
+        met: vec![],
+        folder: Default::default(),
         found: Differences::default(),
         fatal: None,
     };
@@ -129,7 +130,8 @@ impl Visitor for Scanner<'_> {
     fn visit(&mut self, child: &Child) -> Step {
         if self.folder.0 != child.folder().path().as_os_str() {
             let above = self.source.relative(child.folder().path());
-            self.folder = (child.folder().path().into(), if above.is_empty() { above } else { above + "/" });
+            self.folder =
+                (child.folder().path().into(), if above.is_empty() { above } else { above + "/" });
         }
         let path = [&*self.folder.1, &child.name().to_string_lossy()].concat();
         let is_note = self.source.is_note(&path);

@@ -88,7 +88,12 @@ impl Vault {
         };
         let changed = match dry_run {
             true => planned().map(|(_, outcome)| (Committed::default(), (outcome, Vec::new()))),
-            false => journal.commit(self.fence(), tool, approved),
+            false => journal.commit(
+                self.fence(),
+                tool,
+                &|done, total| caller.progress(done, total),
+                approved,
+            ),
         };
         let (committed, (outcome, paths)) = changed.map_err(|error| self.in_vault_terms(error))?;
         // Not every system raises events, and the next answer must have this change.

@@ -53,7 +53,10 @@ impl Vault {
             | Step::Put { after: Node::Link { .. }, .. } => Ok(false),
             Step::Rename { from, to, .. } => Ok(has_note_name(from)
                 && has_note_name(to)
-                && matches!(self.source.load(&mut self.fence().batch(), &self.source.relative(from))?, Outcome::Note(_))),
+                && matches!(
+                    self.source.load(&mut self.fence().batch(), &self.source.relative(from))?,
+                    Outcome::Note(_)
+                )),
             Step::Put { path, .. } | Step::Append { path, .. } => {
                 for content in step.contents() {
                     let read = || {

@@ -62,7 +62,7 @@ impl ShardBuilder {
     /// Adds the next document. Documents are numbered from 0.
     pub fn add(&mut self, note: &Document) -> Result<(), IndexError> {
         let doc = self.ends.len() as u32;
-let start = self.ends.last().copied().unwrap_or(0);
+        let start = self.ends.last().copied().unwrap_or(0);
         let bare_path = match note.path.rsplit_once('.') {
             Some((bare, extension)) if !extension.contains('/') => bare,
             _ => note.path,
@@ -100,9 +100,10 @@ let start = self.ends.last().copied().unwrap_or(0);
                 labels.insert(self.labels.id(&term), kind as u32);
             }
         }
-        self.labelled.extend(labels.into_iter().map(|(label, frequency)| (label, (doc, frequency))));
+        self.labelled
+            .extend(labels.into_iter().map(|(label, frequency)| (label, (doc, frequency))));
 
-self.lengths.extend((path_length + text_length).to_le_bytes());
+        self.lengths.extend((path_length + text_length).to_le_bytes());
         self.lengths.extend(title_length.to_le_bytes());
         self.ends.push(start + path_length + POSITION_GAP + text_length);
         Ok(())
@@ -115,9 +116,14 @@ self.lengths.extend((path_length + text_length).to_le_bytes());
     fn add_text(&mut self, text: &str, first_position: u32) -> u32 {
         let first = self.tokens.len();
         let length = tokenize(text, |token| {
-            self.tokens.push(self.written.id(token.text) << 1 | u32::from(token.kind == Kind::Pair));
+            self.tokens
+                .push(self.written.id(token.text) << 1 | u32::from(token.kind == Kind::Pair));
         });
-        self.runs.push(Run { tokens: first..self.tokens.len(), first_position, doc: self.ends.len() as u32 });
+        self.runs.push(Run {
+            tokens: first..self.tokens.len(),
+            first_position,
+            doc: self.ends.len() as u32,
+        });
         length
     }
 
@@ -146,7 +152,9 @@ self.lengths.extend((path_length + text_length).to_le_bytes());
                 let mut last = doc.checked_sub(1).map_or(0, |before| self.ends[before]);
                 let here = rest.iter().take_while(|position| **position < self.ends[doc]);
                 steps.clear();
-                steps.extend(here.map(|position| position - std::mem::replace(&mut last, *position)));
+                steps.extend(
+                    here.map(|position| position - std::mem::replace(&mut last, *position)),
+                );
                 field.write_doc(doc as u32, steps.len() as u32, &steps);
                 rest = &rest[steps.len()..];
             }
@@ -157,16 +165,24 @@ self.lengths.extend((path_length + text_length).to_le_bytes());
 
     fn write_labels(&self, mut field: FieldSerializer) -> std::io::Result<()> {
         let (terms, places) = self.labels.strings.sorted();
-        let postings = Groups::new(terms.len(), || self.labelled.iter().map(|(label, posting)| (places[*label as usize], *posting)));
+        let postings = Groups::new(terms.len(), || {
+            self.labelled.iter().map(|(label, posting)| (places[*label as usize], *posting))
+        });
         for (index, term) in terms.into_iter().enumerate() {
             write_term(&mut field, term, postings.get(index).iter().copied())?;
         }
         field.close()
     }
 
-    fn write_spellings(&self, written: &Strings, mut field: FieldSerializer) -> std::io::Result<()> {
+    fn write_spellings(
+        &self,
+        written: &Strings,
+        mut field: FieldSerializer,
+    ) -> std::io::Result<()> {
         let mut words = Strings::default();
-        for token in written.iter().map(|token| if token.starts_with(is_unspaced) { "" } else { token }) {
+        for token in
+            written.iter().map(|token| if token.starts_with(is_unspaced) { "" } else { token })
+        {
             if token.is_ascii() {
                 words.push(token);
                 continue;
@@ -177,11 +193,16 @@ self.lengths.extend((path_length + text_length).to_le_bytes());
         }
         let (words, places) = words.sorted();
         let docs = Groups::new(words.len(), || {
-            let each = |run: &Run| self.tokens[run.tokens.clone()].iter().zip(std::iter::repeat(run.doc));
+            let each =
+                |run: &Run| self.tokens[run.tokens.clone()].iter().zip(std::iter::repeat(run.doc));
             self.runs.iter().flat_map(each).map(|(token, doc)| (places[(token >> 1) as usize], doc))
         });
         for (index, word) in words.into_iter().enumerate().filter(|(_, word)| !word.is_empty()) {
-            write_term(&mut field, word, docs.get(index).chunk_by(u32::eq).map(|same| (same[0], 1)))?;
+            write_term(
+                &mut field,
+                word,
+                docs.get(index).chunk_by(u32::eq).map(|same| (same[0], 1)),
+            )?;
         }
         field.close()
     }
@@ -239,7 +260,11 @@ fn schema() -> Schema {
 }
 
 /// Takes documents with their frequencies.
-fn write_term(field: &mut FieldSerializer, term: &str, postings: impl Iterator<Item = (u32, u32)>) -> std::io::Result<()> {
+fn write_term(
+    field: &mut FieldSerializer,
+    term: &str,
+    postings: impl Iterator<Item = (u32, u32)>,
+) -> std::io::Result<()> {
     field.new_term(term.as_bytes(), 0, true)?;
     postings.for_each(|(doc, frequency)| field.write_doc(doc, frequency, &[]));
     field.close_term()

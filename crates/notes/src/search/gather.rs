@@ -56,7 +56,9 @@ impl Strings {
 
     /// The distinct strings in order, and for each id the place of its string among them.
     pub fn sorted(&self) -> (Vec<&str>, Vec<u32>) {
-        let head = |text: &str| text.bytes().chain([0; 8]).take(8).fold(0, |head, byte| head << 8 | u64::from(byte));
+        let head = |text: &str| {
+            text.bytes().chain([0; 8]).take(8).fold(0, |head, byte| head << 8 | u64::from(byte))
+        };
         let mut order: Vec<_> = self.iter().map(head).zip(0..).collect();
         order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| self.get(a.1).cmp(self.get(b.1))));
         let (mut distinct, mut places) = (Vec::new(), vec![0; order.len()]);

@@ -1,12 +1,9 @@
 //! Finds where in a note a query matches best, and cuts a snippet there.
 
-use std::ops::Range;
-
 use foldhash::HashMap;
-use unicode_normalization::char::is_combining_mark as is_mark;
 
 use super::Query;
-use super::words::{Kind, Token, fold, is_folded, tokenize};
+use super::words::{Kind, Token, fold, is_folded, tokenize, word_at};
 
 const SNIPPET_CHARS: usize = 200;
 const LEAD_CHARS: usize = 60;
@@ -14,12 +11,8 @@ const LEAD_CHARS: usize = 60;
 const PASSAGE_BYTES: usize = 240;
 const PASSAGE_MATCHES: usize = 24;
 const MAX_MATCHES_PER_TERM: usize = 2000;
-/// Only the text around so many of the weightiest terms that a note has is looked at closely.
-const ANCHOR_TERMS: usize = 3;
-/// So many places are enough to choose from. A lighter term adds none once there are.
-const ENOUGH_ANCHORS: usize = 12;
-const MAX_ENDING: usize = 8;
-const MAX_ANCHORS: usize = 200;
+/// Matches with no more than this between them stand side by side.
+const MAX_GAP_BYTES: usize = 2;
 /// A long note is read in blocks, so that most of it can be passed over.
 const BLOCK_BYTES: usize = 32 * 1024;
 
@@ -51,9 +44,7 @@ pub fn locate(query: &Query, text: &str, body_start: usize, section_starts: &[us
             let end = first.offset + memchr::memchr(b'\n', reach).unwrap_or(reach.len());
             let near = matches[index..].iter().take(PASSAGE_MATCHES).take_while(|m| m.offset < end);
             let score = section_score + finder.passage_score(&matches[index..index + near.count()]);
-            // Of equal passages that share matches, the last has the least before its best words.
-            let follows = |start: usize| index > 0 && matches[index - 1].offset == start && matches[index - 1].term == first.term;
-            if best.is_none_or(|(highest, start)| score > highest || (score == highest && follows(start))) {
+            if best.is_none_or(|(highest, _)| score > highest) {
                 best = Some((score, first.offset));
             }
         }
@@ -67,17 +58,6 @@ pub fn locate(query: &Query, text: &str, body_start: usize, section_starts: &[us
     let snippet =
         snippet(&text[region.start..offset], &text[offset..text.floor_char_boundary(end)]);
     Located { offset, snippet }
-}
-
-/// The whole words near an offset, on its line.
-fn around(text: &str, start: usize, at: usize) -> Range<usize> {
-    let bytes = text.as_bytes();
-    let from = text.floor_char_boundary(at.saturating_sub(PASSAGE_BYTES / 2).max(start));
-    let to = text.ceil_char_boundary(at + PASSAGE_BYTES);
-    let (before, after) = (&bytes[from..at], &bytes[at..to]);
-    let first = memchr::memrchr(b'\n', before).or_else(|| memchr::memchr(b' ', before).filter(|_| from > start));
-    let last = memchr::memchr(b'\n', after).or_else(|| memchr::memrchr(b' ', after).filter(|_| to < text.len()));
-    first.map_or(from, |gap| from + gap)..last.map_or(to, |gap| at + gap)
 }
 
 /// One line of text: the end of the last line of `before`, and the beginning of `after`.
@@ -113,7 +93,7 @@ fn snippet(before: &str, after: &str) -> String {
 
 struct Match {
     offset: usize,
-    position: u32,
+    end: usize,
     term: usize,
 }
 
@@ -121,6 +101,7 @@ struct Form<'a> {
     key: &'a str,
     /// What every word with this stem contains, so that few words need stemming.
     root: &'a str,
+    is_word: bool,
     term: usize,
 }
 
@@ -151,7 +132,7 @@ impl<'a> Finder<'a> {
                 } else {
                     key
                 };
-                forms.push(Form { key, root, term: index });
+                forms.push(Form { key, root, is_word: term.kind == Kind::Word, term: index });
                 initials |=
                     key.bytes().next().and_then(|byte| 1u128.checked_shl(byte.into())).unwrap_or(0);
             }
@@ -162,13 +143,10 @@ impl<'a> Finder<'a> {
     }
 
     fn find(&mut self, text: &'a str, mut start: usize) -> Vec<Match> {
-        let (mut matches, mut counts) = (Vec::new(), vec![0; self.weights.len()]);
-        for passage in self.passages(text, start) {
-            self.scan(&text[passage.clone()], passage.start, &mut matches, &mut counts);
-        }
+        let matches = self.find_plain(text, start);
         // A word with accents, or in capitals beyond ASCII, is found only by folding all the text.
-        let lacks_weightiest = counts.first() == Some(&0);
-        if !lacks_weightiest || (!matches.is_empty() && !self.may_hide_weightiest(&text[start..])) {
+        if matches.iter().any(|found| found.term == 0) || !self.may_hide_weightiest(&text[start..])
+        {
             return matches;
         }
         let (mut all, mut counts) = (Vec::new(), vec![0; self.weights.len()]);
@@ -184,41 +162,38 @@ impl<'a> Finder<'a> {
         all
     }
 
-    /// The stretches around the roots of the weightiest terms, in order.
-    fn passages(&self, text: &str, start: usize) -> Vec<Range<usize>> {
+    /// Looks only at the words that start with a root, which is far quicker than reading them all.
+    fn find_plain(&mut self, text: &'a str, start: usize) -> Vec<Match> {
         let lower = text.as_bytes()[start..].to_ascii_lowercase();
-        let mut anchors = Vec::new();
-        let mut present = 0;
-        for forms in self.forms.chunk_by(|one, other| one.term == other.term) {
-            let before = anchors.len();
-            for form in forms.iter().filter(|form| !form.root.is_empty()) {
-                let starts_word = |at: &usize| !form.root.is_ascii() || *at == 0 || !lower[at - 1].is_ascii_alphanumeric();
-                let found = memchr::memmem::find_iter(&lower, form.root).filter(starts_word).map(|at| start + at);
-                // Stemming removes a few letters at most, so a much longer word is another one.
-                let is_match = |at: &usize| {
-                    let rest = text.as_bytes()[at + form.root.len()..].iter().take(MAX_ENDING + 1);
-                    rest.take_while(|byte| byte.is_ascii_alphabetic()).count() <= MAX_ENDING
-                };
-                anchors.extend(found.filter(is_match).take(MAX_ANCHORS));
-            }
-            present += usize::from(anchors.len() > before);
-            if present == ANCHOR_TERMS || anchors.len() >= ENOUGH_ANCHORS {
-                break;
-            }
+        let mut matches = Vec::new();
+        for index in 0..self.forms.len() {
+            let Form { root, term, is_word, .. } = self.forms[index];
+            let places = memchr::memmem::find_iter(&lower, root)
+                .map(|at| start + at)
+                .take_while(|_| !root.is_empty());
+            let found = places.filter_map(|offset| {
+                let word = if is_word { word_at(text, offset, root)? } else { root };
+                let token = Token { text: word, offset, position: 0, kind: Kind::Word };
+                (!is_word || self.term_of(token) == Some(term)).then_some(Match {
+                    offset,
+                    end: offset + word.len(),
+                    term,
+                })
+            });
+            matches.extend(found.take(MAX_MATCHES_PER_TERM));
         }
-        anchors.sort_unstable();
-        let mut passages: Vec<Range<usize>> = Vec::new();
-        for anchor in anchors {
-            let around = around(text, start, anchor);
-            match passages.last_mut() {
-                Some(last) if last.end >= around.start => last.end = last.end.max(around.end),
-                _ => passages.push(around),
-            }
-        }
-        passages
+        matches.sort_unstable_by_key(|found| (found.offset, found.term));
+        matches.dedup_by_key(|found| (found.offset, found.term));
+        matches
     }
 
-    fn scan(&mut self, text: &'a str, offset: usize, matches: &mut Vec<Match>, counts: &mut [usize]) {
+    fn scan(
+        &mut self,
+        text: &'a str,
+        offset: usize,
+        matches: &mut Vec<Match>,
+        counts: &mut [usize],
+    ) {
         tokenize(text, |token| {
             // A term that has enough matches still counts directly after a scarce one.
             let is_scarce = |term: usize| counts[term] < MAX_MATCHES_PER_TERM;
@@ -226,16 +201,26 @@ impl<'a> Finder<'a> {
                 && (is_scarce(term) || matches.last().is_some_and(|last| is_scarce(last.term)))
             {
                 counts[term] += 1;
-                matches.push(Match { offset: offset + token.offset, position: token.position, term });
+                matches.push(Match {
+                    offset: offset + token.offset,
+                    end: offset + token.offset + token.text.len(),
+                    term,
+                });
             }
         });
     }
 
     fn may_hide_weightiest(&self, text: &str) -> bool {
-        let needs_folding = |word: &&str| !word.chars().all(|c| c.is_ascii() || is_folded(c) || !c.is_alphanumeric() && !is_mark(c));
+        let is_plain = |c: char| {
+            c.is_ascii()
+                || is_folded(c)
+                || matches!(c, '\u{2010}'..='\u{2027}' | '\u{3001}'..='\u{3002}')
+        };
         let roots = || self.forms.iter().take_while(|form| form.term == 0).map(|form| form.root);
         let lines = text.lines().filter(|line| !line.is_ascii());
-        lines.flat_map(str::split_ascii_whitespace).filter(needs_folding).map(fold).any(|word| roots().any(|root| word.contains(root)))
+        let words =
+            lines.flat_map(str::split_ascii_whitespace).filter(|word| !word.chars().all(is_plain));
+        !text.is_ascii() && words.map(fold).any(|word| roots().any(|root| word.contains(root)))
     }
 
     /// Whether the block has the root of a term that still needs matches.
@@ -288,7 +273,7 @@ impl<'a> Finder<'a> {
 
     /// Coverage, and a bonus for the best run of different terms side by side.
     fn passage_score(&self, matches: &[Match]) -> f32 {
-        let runs = matches.chunk_by(|one, next| next.position.wrapping_sub(one.position) <= 1);
+        let runs = matches.chunk_by(|one, next| next.offset <= one.end + MAX_GAP_BYTES);
         self.coverage(matches) + 0.5 * runs.map(|run| self.coverage(run)).fold(0.0, f32::max)
     }
 }

@@ -184,7 +184,7 @@ fn locates_the_best_line_of_the_best_section() {
 
     let long = format!("{}needle {}", "häy ".repeat(50_000), "häy ".repeat(100));
     let found = locate(&Query::parse("hay needles"), &long, 0, &[]);
-    assert_eq!(found.offset, long.find("häy needle").unwrap());
+    assert_eq!(found.offset, long.find("needle").unwrap());
     assert!(found.snippet.starts_with("…häy ") && found.snippet.ends_with(" häy…"));
     assert!((180..=202).contains(&found.snippet.chars().count()));
 }

@@ -83,6 +83,20 @@ pub(super) fn tokenize<'a>(text: &'a str, mut visit: impl FnMut(Token<'a>)) -> u
     position
 }
 
+/// The word that starts at an offset with `root`, unless the offset lies inside another word.
+pub(super) fn word_at<'a>(text: &'a str, at: usize, root: &str) -> Option<&'a str> {
+    let continues = |c: char| {
+        c.is_ascii_alphanumeric() || (!c.is_ascii() && !is_unspaced(c) && c.is_alphanumeric())
+    };
+    if text[..at].ends_with(continues) {
+        return None;
+    }
+    let end = word_end(text, at);
+    let letters = text[at..end].chars().take(2).count();
+    let end = (end + language_suffix(letters, &text.as_bytes()[end..])).max(at + root.len());
+    Some(&text[at..text.floor_char_boundary(end.min(at + MAX_WORD_BYTES))])
+}
+
 #[inline]
 fn word_end(text: &str, mut at: usize) -> usize {
     let bytes = text.as_bytes();
@@ -94,7 +108,9 @@ fn word_end(text: &str, mut at: usize) -> usize {
             return at;
         }
         match text[at..].chars().next() {
-            Some(c) if is_plain_cyrillic(c) || matches!(c, 'à'..='ö' | 'ø'..='ž') => at += c.len_utf8(),
+            Some(c) if is_plain_cyrillic(c) || matches!(c, 'à'..='ö' | 'ø'..='ž') => {
+                at += c.len_utf8()
+            }
             Some(c) if !is_unspaced(c) && (c.is_alphanumeric() || extends(c)) => at += c.len_utf8(),
             _ => return at,
         }

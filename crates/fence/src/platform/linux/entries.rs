@@ -8,8 +8,16 @@ use rustix::fs::{FileType, Mode, OFlags, RawDir};
 
 use crate::Kind;
 
-pub(crate) fn each_entry(dir: &cap_std::fs::Dir, mut visit: impl FnMut(&OsStr, Kind)) -> std::io::Result<()> {
-    let opened = rustix::fs::openat(dir, c".", OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+pub(crate) fn each_entry(
+    dir: &cap_std::fs::Dir,
+    mut visit: impl FnMut(&OsStr, Kind),
+) -> std::io::Result<()> {
+    let opened = rustix::fs::openat(
+        dir,
+        c".",
+        OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?;
     let mut buffer = [MaybeUninit::uninit(); 32 << 10];
     let mut entries = RawDir::new(opened, &mut buffer);
     while let Some(entry) = entries.next().transpose()? {

@@ -20,8 +20,10 @@ use landlock::{AccessFs, BitFlags, PathFd, make_bitflags};
 use crate::{Access, Grant, Layers, OwnDir, Result};
 
 /// Left readable, since few calls need them and loading them would slow every start.
-const TIME_ZONES: [(&str, BitFlags<AccessFs>); 2] =
-    [("/etc/localtime", make_bitflags!(AccessFs::{ReadFile})), ("/usr/share/zoneinfo", files::READ)];
+const TIME_ZONES: [(&str, BitFlags<AccessFs>); 2] = [
+    ("/etc/localtime", make_bitflags!(AccessFs::{ReadFile})),
+    ("/usr/share/zoneinfo", files::READ),
+];
 
 /// Confines this process for good: to the grants and its own folders, with no way to run a
 /// program or open a connection. With `None` for the grants, files are left to the handles.
@@ -34,8 +36,16 @@ pub fn confine(grants: Option<&[Grant]>, own: &[&OwnDir]) -> Result<Layers> {
         let rights = |access| if access == Access::Write { files::WRITE } else { files::READ };
         let granted = grants.iter().map(|grant| (grant.dir.as_fd(), rights(grant.access)));
         let own = own.iter().map(|own| (own.dir().as_fd(), files::WRITE));
-        let zones: Vec<_> = TIME_ZONES.iter().filter_map(|(path, rights)| Some((PathFd::new(path).ok()?, *rights))).collect();
-        files::restrict(abi, granted.chain(own).chain(zones.iter().map(|(handle, rights)| (handle.as_fd(), *rights))))
+        let zones: Vec<_> = TIME_ZONES
+            .iter()
+            .filter_map(|(path, rights)| Some((PathFd::new(path).ok()?, *rights)))
+            .collect();
+        files::restrict(
+            abi,
+            granted
+                .chain(own)
+                .chain(zones.iter().map(|(handle, rights)| (handle.as_fd(), *rights))),
+        )
     };
     let landlock = grants.zip(files::usable_abi()).map(restrict).transpose()?;
     Ok(Layers { landlock, seccomp: syscalls::restrict(syscalls::of_our_servers())? })
