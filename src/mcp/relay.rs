@@ -2,9 +2,11 @@
 //!
 //! Waking a worker, and being woken by it, costs more than most calls do. So the thread that drives
 //! the runtime steps out of it and runs each job itself. The main thread watches: when a job
-//! outlasts [`PATIENCE`], it starts a new driver, and the old one ends with its job.
+//! outlasts [`PATIENCE`], it starts a new driver, and the old one ends with its job. Only when jobs
+//! queue up are some handed to workers, so that every core is used.
 
-use std::sync::{Arc, Mutex};
+use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
@@ -31,6 +33,8 @@ impl Jobs {
 struct Relay {
     runtime: Runtime,
     jobs: Mutex<mpsc::UnboundedReceiver<Job>>,
+    /// Started at the first queue. A job is taken only by a worker that is waiting for one.
+    workers: OnceLock<Vec<SyncSender<Job>>>,
     state: Mutex<State>,
     watcher: Thread,
 }
@@ -52,6 +56,7 @@ where
     let relay = Arc::new(Relay {
         runtime: Builder::new_current_thread().enable_all().build()?,
         jobs: Mutex::new(receiver),
+        workers: OnceLock::new(),
         state: Mutex::default(),
         watcher: thread::current(),
     });
@@ -78,6 +83,7 @@ impl Relay {
     fn drive(&self) {
         loop {
             let Some(job) = self.runtime.block_on(lock(&self.jobs).recv()) else { return };
+            let Some(job) = self.offer(job) else { continue };
             let number = {
                 let mut state = lock(&self.state);
                 state.started += 1;
@@ -91,6 +97,24 @@ impl Relay {
                 return;
             }
         }
+    }
+
+    /// Gives the job back unless others are waiting and a worker is free.
+    fn offer(&self, job: Job) -> Option<Job> {
+        if lock(&self.jobs).is_empty() {
+            return Some(job);
+        }
+        let start = |_| {
+            let (sender, jobs) = sync_channel::<Job>(0);
+            let work = move || jobs.into_iter().for_each(|job| job());
+            thread::Builder::new().stack_size(STACK_BYTES).spawn(work).ok().map(|_| sender)
+        };
+        let workers = self.workers.get_or_init(|| (0..fence::cores()).filter_map(start).collect());
+        workers.iter().try_fold(job, |job, worker| {
+            let (TrySendError::Full(job) | TrySendError::Disconnected(job)) =
+                worker.try_send(job).err()?;
+            Some(job)
+        })
     }
 
     fn watch(self: &Arc<Self>) -> anyhow::Result<()> {

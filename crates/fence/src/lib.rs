@@ -40,7 +40,7 @@ pub use resolve::{Batch, Follow, Place};
 pub use roots::{Roots, RootsMode, Source, Ticket};
 pub use rules::{Reason, Rules, is_rules_file};
 pub use slot::Slot;
-pub use threads::on_all_cores;
+pub use threads::{cores, on_all_cores};
 pub use uri::{UriError, path_of_uri};
 pub use walk::{Step, Visitor, walk};
 

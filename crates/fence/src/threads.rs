@@ -11,6 +11,10 @@ pub(crate) static CORES: LazyLock<usize> = LazyLock::new(|| {
     thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS))
 });
 
+pub fn cores() -> usize {
+    *CORES
+}
+
 /// Runs `work` once on each core, this thread included. If threads cannot be had, fewer run it.
 pub fn on_all_cores<T: Send>(work: impl Fn() -> T + Sync) -> Vec<T> {
     thread::scope(|scope| {
