@@ -278,8 +278,8 @@ struct Undo {
 }
 
 fn undo(files: &Files, Undo { change }: Undo, call: &Call) -> Outcome {
-    let change = files.journal()?.change(&change)?;
     files.change("undo_change", call, |fence, plan| {
+        let change = files.journal()?.change(&change)?;
         *plan = Plan::undo(fence, &change)?;
         Ok(format!("Undid change {} ({}).", change.id, change.tool))
     })

@@ -10,7 +10,7 @@ use rusqlite::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Change, ChangeId, Content, Error, Result, State};
+use crate::{Change, ChangeId, Content, Error, Result, State, Step};
 
 pub(crate) const FILE: &str = "history.sqlite";
 const FORMAT: u32 = 1;
@@ -108,9 +108,16 @@ impl Store {
 
     pub fn finish(&mut self, change: &Change, state: State) -> Result<()> {
         let state = if state == State::Done { "done" } else { "failed" };
-        let mut update =
-            self.0.prepare_cached("UPDATE changes SET state = ?, steps = ? WHERE id = ?")?;
-        Ok(update.execute(params![state, json(&change.steps)?, change.id.0]).map(drop)?)
+        let steps = json(&change.steps)?;
+        // One replaced file shows by itself whether it landed, so this note of it needs no flush.
+        if matches!(change.steps[..], [Step::Put { .. }]) {
+            self.0.pragma_update(None, "synchronous", "NORMAL")?;
+        }
+        let update = self.0.prepare_cached("UPDATE changes SET state = ?, steps = ? WHERE id = ?");
+        let updated =
+            update.and_then(|mut update| update.execute(params![state, steps, change.id.0]));
+        self.0.pragma_update(None, "synchronous", "FULL")?;
+        Ok(updated.map(drop)?)
     }
 
     pub fn forget(&mut self, id: ChangeId) -> Result<()> {
@@ -272,7 +279,7 @@ fn forget(transaction: &Transaction, id: u32) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Node, Step};
+    use crate::Node;
 
     fn add(store: &mut Store, id: u32, days_ago: i64, bytes: &[u8], state: State) {
         let after = Node::file(Content::of(bytes));

@@ -22,8 +22,8 @@ pub struct Undone {
 
 impl Vault {
     pub fn undo(&self, request: &UndoRequest, caller: &dyn Caller) -> Result<Changed<Undone>> {
-        let change = self.writer()?.change(&request.change)?;
         self.change("undo_change", false, caller, |_, plan| {
+            let change = self.writer()?.change(&request.change)?;
             *plan = Plan::undo(self.fence(), &change)?;
             // The history also has the changes of servers with other rules.
             for step in plan.steps() {
