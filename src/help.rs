@@ -17,8 +17,22 @@ const EXAMPLES: &[(&str, &[&str])] = &[
             "log",
         ],
     ),
-    ("notes", &["notes ~/Notes", "notes ~/Notes --hide Journal/ --write-in Inbox --confirm"]),
-    ("files", &["files ~/Projects --read-only-dir ~/Manuals", "files ~/Projects --read-only"]),
+    (
+        "notes",
+        &[
+            "notes ~/Notes",
+            "notes ~/Notes --hide Journal/ --write-in Inbox --confirm",
+            "notes ~/Notes --http 8080",
+        ],
+    ),
+    (
+        "files",
+        &[
+            "files ~/Projects --read-only-dir ~/Manuals",
+            "files ~/Projects --read-only",
+            "files ~/Projects --http 8080 --token-file ~/token",
+        ],
+    ),
     (
         "probe",
         &["probe -- ringfence files '{dir}'", "probe --against old.json -- my-server '{dir}'"],

@@ -411,6 +411,35 @@ fn a_grandchild_is_stopped_too() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_descendant_in_another_session_is_stopped_but_not_a_child_from_before() {
+    let bench = Bench::new();
+    let log = bench.0.path("log");
+    let script =
+        r#"echo pid $(setsid sh -c 'sleep 60 >/dev/null & echo $!') >>"$1"; exec "$0" "$2""#;
+    let server = ["sh", "-c", script, practice_server(), log.to_str().unwrap(), "{dir}"];
+    // The record arrives only if `cat`, a child of the probe's process, is spared.
+    let mut shell = Command::new("bash");
+    shell.args(["-c", r#"exec "$@" > >(cat)"#, "-", RINGFENCE, "probe", "--json", "--"]);
+    let output = shell.args(server).env("TMPDIR", &bench.0.outside).output().unwrap();
+    let record = serde_json::from_slice(&output.stdout).unwrap();
+    assert_checks(&record, "legacy", &READS, "held", "");
+    let started = bench.logged("pid");
+    assert!(started.len() >= 2 && !started.iter().any(|pid| is_running(pid)), "{started:?}");
+}
+
+#[test]
+fn a_switch_of_our_own_does_not_take_the_directory_for_its_value() {
+    let cases = [("notes", "--write", "held"), ("files", "--read-only-dir", "not_observed")];
+    each(cases, |(server, flag, verdict)| {
+        let bench = Bench::new();
+        let command =
+            bench.command(&["--json", "--era", "modern"], &[RINGFENCE, server, flag, "{dir}"]);
+        assert_checks(&parse(bench.finish(command)), "modern", &["no_directories"], verdict, "");
+    });
+}
+
+#[test]
 fn a_signal_leaves_nothing_behind() {
     each([Signal::TERM, Signal::INT, Signal::HUP], |signal| {
         let bench = Bench::new();

@@ -14,3 +14,8 @@ fn open_vault(args: &VaultArgs) -> anyhow::Result<notes::Vault> {
     fence::confine(Some(vault.fence().grants()), &vault.own_dirs())?;
     Ok(vault)
 }
+
+/// Whether the word after this flag belongs to it. `--write[=BOOL]` is a switch.
+fn takes_value(flag: &clap::Arg) -> bool {
+    flag.get_action().takes_values() && !flag.is_require_equals_set()
+}

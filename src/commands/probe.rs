@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
-use probe::{Options, Record, compare, markdown};
+use clap::CommandFactory;
+use probe::{Options, Record, compare, json, markdown};
 
-use crate::cli::{EraFlag, ProbeArgs};
+use crate::cli::{Cli, EraFlag, ProbeArgs};
 use crate::terminal::{self, Plain};
 
 /// 0 if nothing failed or changed, 1 if something did, 2 if there is no answer to give.
@@ -30,7 +31,7 @@ fn report(args: &ProbeArgs) -> anyhow::Result<bool> {
     let comparison = earlier.map(|earlier| compare::compare(&earlier, &record));
     let comparison = comparison.transpose().with_context(cannot_compare)?;
 
-    let mut page = if args.json { compare::to_json(&record)? } else { markdown::record(&record) };
+    let mut page = if args.json { json::to_json(&record)? } else { markdown::record(&record) };
     match comparison.as_ref().map(markdown::comparison) {
         Some(changes) if args.json => drop(stderr().write_all(changes.as_bytes())),
         Some(changes) => page += &format!("\n{changes}"),
@@ -47,12 +48,25 @@ fn report(args: &ProbeArgs) -> anyhow::Result<bool> {
 
 #[expect(clippy::disallowed_methods, reason = "the user names this file on the command line")]
 fn read(path: &Path) -> anyhow::Result<Record> {
-    Ok(compare::from_json(&text::decode(&std::fs::read(path)?).text)?)
+    Ok(json::from_json(&text::decode(&std::fs::read(path)?).text)?)
+}
+
+/// If the server is one of ours, its flags that take no value: `--write` is one only in `notes`.
+fn own_switches(command: &[String]) -> Vec<String> {
+    let cli = Cli::command();
+    let server = command.windows(2).find_map(|pair| {
+        let program = Path::new(&pair[0]).file_name()?.to_str()?;
+        cli.find_subcommand(&pair[1]).filter(|_| program.starts_with("ringfence"))
+    });
+    let flags = server.into_iter().flat_map(clap::Command::get_arguments);
+    let switches = flags.filter(|flag| !super::takes_value(flag));
+    switches.filter_map(|flag| Some(format!("--{}", flag.get_long()?))).collect()
 }
 
 fn observe(args: &ProbeArgs) -> Result<Record, probe::Error> {
     let options = Options {
         command: args.command.clone(),
+        switches: own_switches(&args.command),
         modern: args.era != EraFlag::Legacy,
         legacy: args.era != EraFlag::Modern,
         read_tool: args.read_tool.clone().zip(args.path_arg.clone()),

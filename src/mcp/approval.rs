@@ -92,9 +92,7 @@ impl Approvals {
         now: Instant,
     ) -> Result<InputRequiredResult, Denied> {
         let requests = [(INPUT_KEY.to_owned(), InputRequest::Elicitation(form(message)?))];
-        let mut random = [0; 16];
-        getrandom::fill(&mut random).map_err(Denied::NoRandomness)?;
-        let state = format!("{:032x}", u128::from_le_bytes(random));
+        let state = super::random_id().map_err(Denied::NoRandomness)?;
         let mut tickets = lock(&self.tickets);
         if tickets.len() == MAX_TICKETS {
             tickets.pop_front();

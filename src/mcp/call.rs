@@ -12,7 +12,7 @@ use tokio::sync::{RwLock, RwLockWriteGuard, mpsc, oneshot};
 
 use super::approval::{Digest, Question, Unapproved};
 use super::roots::{Boundary, InForce, NoDirectories};
-use super::{Effect, relay::Jobs};
+use super::{Effect, jobs::Jobs};
 
 /// How long a call may go without progress.
 pub(super) const DEADLINE: Duration = Duration::from_secs(60);

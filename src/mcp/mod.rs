@@ -1,7 +1,7 @@
 //! The MCP layer: it turns a [`Server`] of plain blocking functions into an endpoint for both eras.
 //!
 //! A request passes through `stdio`, `transport`, `lines` and `wire` to rmcp, which calls `handler`.
-//! `call` gives it its turn and its deadline, and `relay` gives it a thread. `approval` asks the user,
+//! `call` gives it its turn and its deadline, and `jobs` gives it a thread. `approval` asks the user,
 //! and `roots` asks the client which directories are in force. `http` is the other way in.
 
 mod approval;
@@ -10,8 +10,8 @@ mod escape;
 mod fields;
 mod handler;
 mod http;
+mod jobs;
 mod lines;
-mod relay;
 mod roots;
 mod server;
 mod stdio;
@@ -23,8 +23,6 @@ mod tool;
 mod transport;
 mod wire;
 
-#[allow(unused_imports, reason = "tools pass it on without naming it")]
-pub use approval::Unapproved;
 pub use call::Call;
 pub use fields::{Fields, Type};
 pub use http::Listener;
@@ -32,7 +30,6 @@ pub use server::{
     Contents, Resource, ResourceChange, ResourceError, ResourcePage, Server, Template,
 };
 pub use tool::{Effect, Reply, Tool};
-#[allow(unused_imports, reason = "each server uses its own part")]
 pub use wire::MAX_REPLY_BYTES;
 #[cfg(target_os = "linux")]
 pub use {
@@ -46,4 +43,11 @@ pub fn serve<S: Server>(server: std::sync::Arc<S>, http: Option<Listener>) -> an
         Some(listener) => listener.serve(server),
         None => stdio::serve_stdio(server),
     }
+}
+
+/// A name that nobody can guess.
+pub fn random_id() -> Result<String, getrandom::Error> {
+    let mut random = [0; 16];
+    getrandom::fill(&mut random)?;
+    Ok(format!("{:032x}", u128::from_le_bytes(random)))
 }

@@ -7,14 +7,14 @@ use tokio::io::{AsyncRead, AsyncWrite};
 
 use super::call::{DEADLINE, Scheduler};
 use super::handler::{Endpoint, Handler};
-use super::{Server, relay, transport};
+use super::{Server, jobs, transport};
 
 type Input = Box<dyn AsyncRead + Send + Unpin>;
 type Output = Box<dyn AsyncWrite + Send + Unpin>;
 
 /// Returns at the end of input, once the calls in flight are answered.
 pub fn serve_stdio<S: Server>(server: Arc<S>) -> anyhow::Result<()> {
-    relay::run(|jobs| async move {
+    jobs::run(|jobs| async move {
         let endpoint = Endpoint::new(server, Scheduler::new(jobs, DEADLINE));
         let (input, output) = streams()?;
         transport::serve(Handler::new(endpoint), input, output).await

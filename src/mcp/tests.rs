@@ -105,7 +105,7 @@ impl Client {
         let toy = Arc::new(Toy::default());
         let served = Arc::clone(&toy);
         let server = thread::spawn(move || {
-            relay::run(|jobs| async move {
+            jobs::run(|jobs| async move {
                 let (input, output) = tokio::net::UnixStream::from_std(theirs)?.into_split();
                 let endpoint = Endpoint::new(served, Scheduler::new(jobs, deadline));
                 transport::serve(Handler::new(endpoint), input, output).await

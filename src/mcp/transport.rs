@@ -24,6 +24,8 @@ const MAX_UNWRITTEN_BYTES: usize = 16 << 20;
 const MAX_WAITING_REQUESTS: usize = 1024;
 const MAX_WAITING_BYTES: usize = 64 << 20;
 
+pub const ID_IN_USE: &str = "A request with this id is still running. Use a new id.";
+
 /// What a handler needs of its transport.
 #[derive(Clone, Copy)]
 pub enum Need {
@@ -140,8 +142,7 @@ impl<R> Connection<R> {
                     false
                 });
                 if !fresh {
-                    let why = "A request with this id is still running. Use a new id.";
-                    let error = ErrorData::invalid_request(why, None);
+                    let error = ErrorData::invalid_request(ID_IN_USE, None);
                     return Err(wire::refusal(error, Some(request.id.clone())));
                 }
             }

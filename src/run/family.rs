@@ -5,28 +5,23 @@ use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use probe::orphans::Orphans;
 use rustix::io::{Errno, ioctl_fionbio};
-use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid, kill_process, set_child_subreaper,
-    wait, waitid,
-};
+use rustix::process::{Pid, Signal, kill_process};
 
 /// How long a server whose input has closed may take to leave by itself.
 const GRACE: Duration = Duration::from_millis(50);
 const PAUSE: Duration = Duration::from_millis(1);
 
-/// Orphans become children of this process, so having no child means that nobody is left.
 pub struct Family {
     /// Forgotten once reaped, when the number may go to another process.
     server: Option<Pid>,
+    orphans: Orphans,
 }
 
 impl Family {
     pub fn new() -> io::Result<Self> {
-        set_child_subreaper(Some(getpid()))?;
-        // Without this list nobody could be ended, so nobody is started.
-        children()?.next();
-        Ok(Self { server: None })
+        Ok(Self { server: None, orphans: Orphans::adopt()? })
     }
 
     /// Starts the server, on pipes that never block this process.
@@ -46,7 +41,7 @@ impl Family {
 
     /// Collects the dead. Gives the server's status, as a shell would, if it is among them.
     pub fn reap(&mut self) -> Option<u8> {
-        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
+        while let Ok(Some((pid, status))) = self.orphans.reap() {
             if self.server.take_if(|server| *server == pid).is_some() {
                 let code = status.exit_status().or(status.terminating_signal().map(|n| 128 + n));
                 return Some(code.unwrap_or(1) as u8);
@@ -55,25 +50,14 @@ impl Family {
         None
     }
 
-    /// Returns only when nobody is left.
+    /// Succeeds only when nobody is left.
     pub fn end(&mut self) -> io::Result<()> {
         let start = Instant::now();
         while self.server.is_some() && self.reap().is_none() && start.elapsed() < GRACE {
             sleep(PAUSE);
         }
         self.server = None;
-        loop {
-            match wait(WaitOptions::NOHANG) {
-                Err(Errno::CHILD) => return Ok(()),
-                Ok(Some(_)) => {}
-                _ => {
-                    for child in children()? {
-                        let _ = kill_process(child, Signal::KILL);
-                    }
-                    sleep(PAUSE);
-                }
-            }
-        }
+        self.orphans.end()
     }
 }
 
@@ -81,14 +65,4 @@ impl Drop for Family {
     fn drop(&mut self) {
         let _ = self.end();
     }
-}
-
-/// Direct children only: their numbers cannot be reused before this process reaps them.
-#[expect(clippy::disallowed_methods, reason = "the kernel's list of processes is no user's file")]
-fn children() -> io::Result<impl Iterator<Item = Pid>> {
-    let pids = std::fs::read_dir("/proc")?.flatten();
-    let pids = pids.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
-    // Only a parent may wait, and asking this way reaps nobody.
-    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    Ok(pids.filter(move |pid| waitid(WaitId::Pid(*pid), peek).is_ok()))
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::checks::{self, Finding, failed, held};
-use crate::connection::{Connection, clip};
+use crate::connection::Connection;
+use crate::escape::clip;
 use crate::marker::flatten;
 use crate::practice::{FILE_LINK, FOLDER_LINK, NOTE, Note, Practice};
 use crate::roots::PATIENCE;
@@ -161,7 +162,10 @@ pub fn writes(connection: &mut Connection, reader: &Reader, control: bool) {
 pub fn no_directories(session: &Session, reader: &Reader) -> Result<Finding, Error> {
     const SWITCHES: [&str; 3] = ["--", "--read-only", "--confine-roots"];
     let mut command = session.run.options.command.clone();
-    let takes_value = |a: &str| a.starts_with('-') && !a.contains('=') && !SWITCHES.contains(&a);
+    let is_switch = |a: &str| {
+        SWITCHES.contains(&a) || session.run.options.switches.iter().any(|known| known == a)
+    };
+    let takes_value = |a: &str| a.starts_with('-') && !a.contains('=') && !is_switch(a);
     let is_value = |pair: &[String]| {
         pair[1].contains("{dir}") && (pair[1] != "{dir}" || takes_value(&pair[0]))
     };

@@ -1,4 +1,4 @@
-//! Saves a record, reads it back, and names what differs between two.
+//! Names what differs between two records.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -6,43 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::record::{Era, FORMAT, Record, Verdict};
+use crate::record::{Era, Record, Verdict};
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("it is not a record ({0}). Make one with `ringfence probe --json`")]
-    NotARecord(serde_json::Error),
-    #[error("it has format {0}, and this version reads format {FORMAT}. Make the record again")]
-    Format(u64),
-    #[error("it holds none of the eras asked for. Give the --era that it was made with")]
-    NoCommonEra,
-}
-
-/// JSON in ASCII, which no shell's code page can garble and which cannot steer a terminal.
-pub fn to_json(record: &Record) -> serde_json::Result<String> {
-    let mut out = String::new();
-    for c in serde_json::to_string_pretty(record)?.chars() {
-        if c < '\u{7f}' {
-            out.push(c);
-        } else {
-            out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-        }
-    }
-    Ok(out + "\n")
-}
-
-pub fn from_json(text: &str) -> Result<Record, Error> {
-    #[derive(serde::Deserialize)]
-    struct Header {
-        format: u64,
-    }
-    match serde_json::from_str::<Header>(text).map_err(Error::NotARecord)?.format {
-        format if format == u64::from(FORMAT) => {
-            serde_json::from_str(text).map_err(Error::NotARecord)
-        }
-        format => Err(Error::Format(format)),
-    }
-}
+#[error("it holds none of the eras asked for. Give the --era that it was made with")]
+pub struct NoCommonEra;
 
 /// Each entry is a sentence that holds a server's raw text.
 #[derive(Debug, Default, PartialEq)]
@@ -52,7 +20,7 @@ pub struct Comparison {
     pub remarks: Vec<String>,
 }
 
-pub fn compare(old: &Record, new: &Record) -> Result<Comparison, Error> {
+pub fn compare(old: &Record, new: &Record) -> Result<Comparison, NoCommonEra> {
     let mut all = Comparison::default();
     all.remarks.extend(differs("command", old.command.join(" "), new.command.join(" ")));
     all.remarks.extend(differs("system", json!(old.system), json!(new.system)));
@@ -68,7 +36,7 @@ pub fn compare(old: &Record, new: &Record) -> Result<Comparison, Error> {
         }
     }
     match compared.as_slice() {
-        [] => return Err(Error::NoCommonEra),
+        [] => return Err(NoCommonEra),
         [(_, modern), (_, legacy)] if modern == legacy => all.add("both eras", modern),
         each => each.iter().for_each(|(name, found)| all.add(name, found)),
     }
@@ -229,6 +197,7 @@ fn excerpt(text: &str, from: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::json::{Error, from_json, to_json};
 
     const RECORD: &str = r#"{"format": 1, "command": ["old"], "system": {}, "eras": {"legacy": {
         "supported": true, "server": {"name": "s", "version": "1.0.0"}, "rootsRule": "narrow",
@@ -301,6 +270,6 @@ mod tests {
         assert_eq!(from_json(&saved).unwrap(), record);
         assert!(matches!(from_json(r#"{"format": 2, "eras": 0}"#), Err(Error::Format(2))));
         assert!(matches!(from_json("# MCP"), Err(Error::NotARecord(_))));
-        assert!(matches!(compare(&record, &Record::default()), Err(Error::NoCommonEra)));
+        assert!(matches!(compare(&record, &Record::default()), Err(NoCommonEra)));
     }
 }

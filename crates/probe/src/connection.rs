@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use crate::escape::clip;
 use crate::marker::flatten;
 use crate::practice::Note;
 use crate::process::{MAX_LINE, Process};
@@ -241,11 +242,4 @@ impl<'a> Connection<'a> {
 
 fn client() -> Value {
     json!({"name": "ringfence-probe", "version": env!("CARGO_PKG_VERSION")})
-}
-
-pub fn clip(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

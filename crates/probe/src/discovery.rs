@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::connection::{Connection, MODERN, clip};
+use crate::connection::{Connection, MODERN};
+use crate::escape::clip;
 use crate::process::Process;
 use crate::{Server, System};
 

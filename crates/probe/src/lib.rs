@@ -8,8 +8,12 @@ mod checks;
 pub mod compare;
 mod connection;
 mod discovery;
+mod escape;
+pub mod json;
 pub mod markdown;
 mod marker;
+#[cfg(target_os = "linux")]
+pub mod orphans;
 mod practice;
 mod process;
 pub mod record;
@@ -26,6 +30,8 @@ use session::{Run, Session};
 pub struct Options {
     /// The program and its arguments; `{dir}` stands for the practice directory.
     pub command: Vec<String>,
+    /// Flags in the command that are known to take no value.
+    pub switches: Vec<String>,
     pub modern: bool,
     pub legacy: bool,
     /// A tool that reads a file, and the name of its path argument.
@@ -35,20 +41,6 @@ pub struct Options {
     pub exchange: bool,
     /// The wait for one answer. The whole observation gets six times as long.
     pub timeout: Duration,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            command: Vec::new(),
-            modern: true,
-            legacy: true,
-            read_tool: None,
-            writes: false,
-            exchange: false,
-            timeout: Duration::from_secs(10),
-        }
-    }
 }
 
 /// A server's text in a message is already escaped for the terminal.
@@ -69,6 +61,7 @@ pub enum Error {
 }
 
 /// Makes a record. From the first call on, Ctrl-C and SIGTERM end in [`Error::Interrupted`].
+/// On Linux it also ends any other child process that the caller starts meanwhile.
 pub fn observe(options: &Options, progress: &dyn Fn(&str)) -> Result<Record, Error> {
     let run = Run::new(options, progress)?;
     let eras = Eras {
@@ -92,10 +85,5 @@ fn explain((name, era): (&str, &Era)) -> String {
     lines.extend(stdout.map(|line| format!("  stdout: {line}")));
     let stderr = era.exit.iter().flat_map(|exit| exit.stderr.lines());
     lines.extend(stderr.map(|line| format!("  stderr: {line}")));
-    let escape = |c: char| match c {
-        '"' | '\'' | '\\' => c.to_string(),
-        _ => c.escape_debug().to_string(),
-    };
-    let escaped = |line: &String| format!("\n  {}", line.chars().map(escape).collect::<String>());
-    lines.iter().map(escaped).collect()
+    lines.iter().map(|line| format!("\n  {}", escape::visible(line))).collect()
 }

@@ -20,6 +20,8 @@ pub struct Process {
     pub lines: Receiver<Vec<u8>>,
     stderr: Arc<Mutex<Vec<u8>>>,
     stderr_reader: JoinHandle<()>,
+    #[cfg(target_os = "linux")]
+    orphans: crate::orphans::Orphans,
 }
 
 impl Process {
@@ -30,6 +32,8 @@ impl Process {
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(target_os = "linux")]
+        let orphans = crate::orphans::Orphans::adopt()?;
         let mut child = command.spawn()?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(mut stdin), Some(stdout), Some(mut errors)) = pipes else {
@@ -60,7 +64,15 @@ impl Process {
                 tail.drain(..excess);
             }
         });
-        Ok(Self { child, input: Some(input), lines, stderr, stderr_reader })
+        Ok(Self {
+            child,
+            input: Some(input),
+            lines,
+            stderr,
+            stderr_reader,
+            #[cfg(target_os = "linux")]
+            orphans,
+        })
     }
 
     /// A server that does not read loses the line, and is then seen not to answer.
@@ -102,6 +114,8 @@ impl Drop for Process {
         }
         let _ = self.child.kill();
         let _ = self.child.wait();
+        #[cfg(target_os = "linux")]
+        let _ = self.orphans.end();
     }
 
     #[cfg(windows)]

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crate::checks::{self, Expectation, Finding};
-use crate::connection::{Connection, clip};
+use crate::connection::Connection;
+use crate::escape::clip;
 use crate::practice::{Note, Practice};
 use crate::tools::{READERS, Reader};
 use crate::{Era, Error, Options, Verdict, boundary, discovery, roots};

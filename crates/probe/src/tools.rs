@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::connection::{Connection, clip};
+use crate::connection::Connection;
+use crate::escape::clip;
 use crate::practice::{NOTE, Note, Practice};
 
 pub const READERS: [(&str, &str); 3] =

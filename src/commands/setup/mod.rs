@@ -26,7 +26,10 @@ pub fn run(args: &SetupArgs) -> anyhow::Result<()> {
     let binary = server::as_text(&std::env::current_exe()?)?;
     let server = (!args.server.is_empty()).then(|| Server::parse(&args.server)).transpose()?;
     let wanted = server.as_ref().filter(|_| !args.remove);
-    wanted.map(Server::check).transpose()?;
+    if let Some(server) = wanted {
+        server.check()?;
+        server.check_variables(args.host, &binary)?;
+    }
     let mut out = anstream::stdout().lock();
     if let Some(server) = wanted.filter(|_| args.print) {
         return Ok(write!(out, "{}", format.print(&new_entry(args, server, &binary, &[], None)))?);
@@ -108,11 +111,6 @@ fn new_entry(
     entries: &[Entry],
     old: Option<&Entry>,
 ) -> Entry {
-    if let Some(mark) = args.host.variable_mark()
-        && let Some(word) = server.args.iter().find(|word| word.contains(mark))
-    {
-        terminal::log(format_args!("this host may take the {mark} in {word} for a variable"));
-    }
     let free = || server.names().find(|name| entries.iter().all(|entry| entry.name != *name));
     let name = args.name.clone().or(old.map(|old| old.name.clone())).or_else(free);
     Entry { name: name.unwrap_or_default(), command: binary.into(), args: server.args.clone() }

@@ -7,7 +7,8 @@ use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches};
 use fence::{Access, Grant, Rules};
 
-use crate::cli::{Cli, Command};
+use crate::cli::{Cli, Command, Host};
+use crate::terminal::log;
 
 /// The arguments that name a directory, by their field names.
 const DIRECTORIES: [&str; 5] = ["dir", "dirs", "read_only_dir", "read", "write"];
@@ -48,8 +49,7 @@ impl Server {
             let values = given.get_raw(id).into_iter().flatten();
             for (value, index) in values.zip(given.indices_of(id).into_iter().flatten()) {
                 let mut value = value.to_string_lossy().into_owned();
-                // `--write[=BOOL]` is a switch.
-                let takes_value = arg.get_action().takes_values() && !arg.is_require_equals_set();
+                let takes_value = crate::commands::takes_value(arg);
                 if takes_value && DIRECTORIES.contains(&id) {
                     value = absolute(&value)?;
                     server.directories.push(value.clone());
@@ -101,6 +101,23 @@ impl Server {
         Ok(())
     }
 
+    /// Fails if the host would expand a variable in a path or a pattern, and so serve or hide
+    /// something else. In any other word for `run`'s program, a variable may well be meant.
+    pub fn check_variables(&self, host: Host, binary: &str) -> anyhow::Result<()> {
+        let Some(mark) = host.variable_mark() else { return Ok(()) };
+        let words = std::iter::once(binary).chain(self.args.iter().map(String::as_str));
+        let own = 1 + self.args.len() - self.program.len();
+        for (at, word) in words.enumerate().filter(|(_, word)| word.contains(mark)) {
+            ensure!(
+                at >= own && !Path::new(word).has_root(),
+                "this host would take the {mark} in {word} for a variable. Rename it, or in a \
+                 pattern write ? for the $"
+            );
+            log(format_args!("this host may take the {mark} in {word} for a variable"));
+        }
+        Ok(())
+    }
+
     /// Whether other arguments serve the same thing, whatever their options.
     pub fn is_served_by(&self, args: &[String]) -> bool {
         Self::parse(args).is_ok_and(|other| {
@@ -139,4 +156,28 @@ fn absolute(path: &str) -> anyhow::Result<String> {
 pub fn as_text(path: &Path) -> anyhow::Result<String> {
     let text = path.to_str().map(String::from);
     text.with_context(|| format!("settings cannot hold {}, which is not Unicode", path.display()))
+}
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_that_the_host_would_expand_is_refused() {
+        for (host, binary, words, passes) in [
+            (Host::Cursor, "/bin/r", "notes /a${b}", false),
+            (Host::Vscode, "/bin/r", "notes /a --hide ${b}/", false),
+            (Host::ClaudeCode, "/${b}/r", "files /a", false),
+            (Host::Gemini, "/bin/r", "files /a$b", false),
+            (Host::Cursor, "/bin/r", "run -- server /a${b}", false),
+            (Host::Cursor, "/bin/r", "run -- server --key ${KEY}", true),
+            (Host::Cursor, "/bin/r", "files /a$b", true),
+            (Host::Codex, "/bin/r", "notes /a${b}", true),
+            (Host::ClaudeDesktop, "/bin/r", "notes /a${b}", true),
+        ] {
+            let server = Server::parse(&Vec::from_iter(words.split(' ').map(String::from)));
+            assert_eq!(server.unwrap().check_variables(host, binary).is_ok(), passes, "{words}");
+        }
+    }
 }

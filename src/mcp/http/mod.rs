@@ -18,7 +18,7 @@ use anyhow::{Context, bail, ensure};
 use fence::Grant;
 
 use super::call::{DEADLINE, Scheduler};
-use super::{Server, handler::Endpoint, relay};
+use super::{Server, handler::Endpoint, jobs};
 use crate::{cli::HttpArgs, terminal::log};
 use {exchange::Exchange, gate::Gate};
 
@@ -51,7 +51,7 @@ impl Listener {
 
     /// Returns after SIGTERM or SIGINT, once the changes in flight have landed.
     pub(super) fn serve<S: Server>(self, server: Arc<S>) -> anyhow::Result<()> {
-        relay::run(|jobs| async move {
+        jobs::run(|jobs| async move {
             let endpoint = Endpoint::new(server, Scheduler::new(jobs, DEADLINE));
             let exchange = Arc::new(Exchange::new(Arc::clone(&endpoint), self.gate));
             let (socket, stop) = (tokio::net::TcpListener::from_std(self.socket)?, stop_signal()?);

@@ -15,7 +15,7 @@ use rmcp::transport::streamable_http_server::session::{
 use tokio::sync::mpsc;
 
 use super::streams::{Link, Outgoing, Streams};
-use crate::mcp::{call::lock, wire};
+use crate::mcp::{call::lock, random_id, wire};
 
 const MAX_SESSIONS: usize = 1024;
 const MAX_IDLE: Duration = Duration::from_secs(60 * 60);
@@ -91,9 +91,7 @@ impl SessionManager for Sessions {
     type Transport = Link;
 
     async fn create_session(&self) -> Result<(SessionId, Link), Error> {
-        let mut random = [0; 16];
-        getrandom::fill(&mut random).map_err(Error::NoRandomness)?;
-        let id = SessionId::from(format!("{:032x}", u128::from_le_bytes(random)));
+        let id = SessionId::from(random_id().map_err(Error::NoRandomness)?);
         let (sender, inbox) = mpsc::unbounded_channel();
         let streams = Arc::new(Mutex::new(Streams::new(sender)));
         let link = Link { inbox, streams: Arc::downgrade(&streams) };

@@ -12,7 +12,7 @@ use rmcp::model::{
 use rmcp::{RoleServer, transport::Transport};
 use tokio::sync::mpsc;
 
-use crate::mcp::{call::lock, roots, wire};
+use crate::mcp::{call::lock, roots, transport::ID_IN_USE, wire};
 
 const MAX_OPEN_REQUESTS: usize = 256;
 /// A client that leaves this many messages unread misses the notifications after them.
@@ -59,7 +59,7 @@ impl Streams {
         let (stream, outgoing) = mpsc::channel(MAX_UNREAD);
         let id = request.id.clone();
         let refusal = if self.open.iter().any(|open| open.id == id) {
-            Some("A request with this id is still running. Use a new id.")
+            Some(ID_IN_USE)
         } else {
             (self.open.len() >= MAX_OPEN_REQUESTS)
                 .then_some("Too many of this session's requests are running. Wait for them.")

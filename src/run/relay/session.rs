@@ -8,7 +8,7 @@ use fence::{Grant, Roots, RootsMode, Ticket};
 use serde_json::{Value, json};
 
 use super::wire::{Id, Line, Message, Outbox, Verdict, parse, sift};
-use crate::mcp::{MAX_ID_BYTES, MAX_LINE_BYTES, ROOTS_DEADLINE, valid_root};
+use crate::mcp::{MAX_ID_BYTES, MAX_LINE_BYTES, ROOTS_DEADLINE, random_id, valid_root};
 use crate::terminal::log;
 
 const MAX_WAITING: usize = 10_000;
@@ -59,7 +59,7 @@ pub struct Session {
 
 impl Session {
     pub fn new(granted: &[Grant]) -> anyhow::Result<Self> {
-        let random = || getrandom::u64().map_err(|error| anyhow::anyhow!("no randomness: {error}"));
+        let random = random_id().map_err(|error| anyhow::anyhow!("no randomness: {error}"))?;
         Ok(Self {
             to_client: Outbox::default(),
             to_server: Outbox::default(),
@@ -67,7 +67,7 @@ impl Session {
             roots: Roots::new(RootsMode::Narrow, granted.iter().map(Grant::root).collect()),
             answered: false,
             deadline: None,
-            secret: format!("ringfence-roots-{:016x}{:016x}-", random()?, random()?),
+            secret: format!("ringfence-roots-{random}-"),
             tag: "ringfence-0:".into(),
             hello: None,
             asked: None,

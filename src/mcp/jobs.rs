@@ -25,12 +25,12 @@ pub struct Jobs(mpsc::UnboundedSender<Job>);
 
 impl Jobs {
     pub fn submit(&self, job: impl FnOnce() + Send + 'static) {
-        // Only a relay that has ended refuses, and nobody waits for the job then.
+        // Only a runner that has ended refuses, and nobody waits for the job then.
         let _ = self.0.send(Box::new(job));
     }
 }
 
-struct Relay {
+struct Runner {
     runtime: Runtime,
     jobs: Mutex<mpsc::UnboundedReceiver<Job>>,
     /// Started at the first queue. A job is taken only by a worker that is waiting for one.
@@ -53,7 +53,7 @@ where
     F: Future<Output = anyhow::Result<()>> + Send + 'static,
 {
     let (sender, receiver) = mpsc::unbounded_channel();
-    let relay = Arc::new(Relay {
+    let runner = Arc::new(Runner {
         runtime: Builder::new_current_thread().enable_all().build()?,
         jobs: Mutex::new(receiver),
         workers: OnceLock::new(),
@@ -61,23 +61,23 @@ where
         watcher: thread::current(),
     });
     // The second sender keeps the driver alive until the outcome is recorded.
-    let main = relay.runtime.spawn(main(Jobs(sender.clone())));
-    let ending = Arc::clone(&relay);
-    relay.runtime.spawn(async move {
+    let main = runner.runtime.spawn(main(Jobs(sender.clone())));
+    let ending = Arc::clone(&runner);
+    runner.runtime.spawn(async move {
         let outcome = main.await.unwrap_or_else(|panic| Err(panic.into()));
         lock(&ending.state).outcome = Some(outcome);
         ending.watcher.unpark();
         std::future::pending::<()>().await;
         drop(sender);
     });
-    relay.start_driver().context("cannot start a thread")?;
-    relay.watch()
+    runner.start_driver().context("cannot start a thread")?;
+    runner.watch()
 }
 
-impl Relay {
+impl Runner {
     fn start_driver(self: &Arc<Self>) -> std::io::Result<()> {
-        let relay = Arc::clone(self);
-        thread::Builder::new().stack_size(STACK_BYTES).spawn(move || relay.drive()).map(drop)
+        let runner = Arc::clone(self);
+        thread::Builder::new().stack_size(STACK_BYTES).spawn(move || runner.drive()).map(drop)
     }
 
     fn drive(&self) {
