@@ -146,3 +146,18 @@ fn long_lines_are_clipped_and_endless_ones_are_reported() {
         assert_mentions(&server.client.refused("search_content", arguments), &["cannot be used"]);
     }
 }
+
+#[test]
+fn a_pattern_that_finds_nothing_as_plain_text_points_to_regex() {
+    let sandbox = Sandbox::with(&[("a.txt", "add\nx|y\n")]);
+    let mut server = Server::new(&sandbox, &[]);
+    for (query, regex, is_hinted) in [
+        ("add|sub", false, true),
+        ("x|y", false, false),
+        ("sub", false, false),
+        ("p|q", true, false),
+    ] {
+        let text = server.ask("search_content", json!({"query": query, "regex": regex}));
+        assert_eq!(text.contains("set regex"), is_hinted, "{query}: {text}");
+    }
+}

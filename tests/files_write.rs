@@ -261,3 +261,14 @@ fn a_crash_during_a_large_write_leaves_the_old_file_or_the_new() {
         assert_eq!(Sandbox::entries_under(&sandbox.vault), [sandbox.path("f")], "step {step}");
     }
 }
+
+#[test]
+fn a_folder_as_the_destination_is_refused_with_the_next_step() {
+    let sandbox = Sandbox::with(&[("a.txt", "a"), ("box/b.txt", "b")]);
+    let mut client = sandbox.files(&[]);
+    for tool in ["move_file", "copy_file"] {
+        let arguments = json!({"source": "a.txt", "destination": "box"});
+        let refusal = sandbox.refuses(&mut client, tool, arguments);
+        assert!(refusal.contains("add the name"), "{refusal}");
+    }
+}

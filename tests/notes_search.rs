@@ -223,3 +223,50 @@ fn pages_cover_every_hit_once() {
     }
     assert!(client.refused("search_notes", json!({"cursor": "nonsense"})).contains("cursor"));
 }
+
+#[test]
+fn a_hit_in_a_record_shows_its_properties() {
+    let film = "---\ncast: [Ann, Bo]\ndirector: Cy\nseen:\nyear: 1982\n---\n";
+    let long = format!("---\nabout: {} quince\nyear: 1\n---\n", "word ".repeat(40));
+    let sandbox = Sandbox::with(&[("Night Train.md", film), ("long.md", &long)]);
+    let mut client = sandbox.notes(&[]);
+    let mut snippet =
+        |query| client.ok("search_notes", json!({"query": query}))["hits"][0]["snippet"].clone();
+    for query in ["Night Train", "1982"] {
+        assert_eq!(snippet(query), "cast: Ann, Bo; director: Cy; year: 1982");
+    }
+    assert!(snippet("quince").as_str().unwrap().contains("quince"));
+}
+
+#[test]
+fn a_tag_or_property_that_no_note_has_is_named() {
+    let sandbox = Sandbox::with(&[
+        ("a.md", "---\nStatus: open\n---\n#crop/leek"),
+        ("Templates/b.md", "---\nstatus: open\n---\n"),
+    ]);
+    let mut client = sandbox.notes(&[]);
+    for (arguments, name) in [
+        (json!({"tags": ["crops"]}), "the tag \"crops\""),
+        (json!({"where": ["staus = open"]}), "a value for \"staus\""),
+        (json!({"where": ["staus!=done"]}), "a value for \"staus\""),
+        (json!({"where": ["!staus"]}), "a value for \"staus\""),
+        (json!({"sort": "-staus"}), "a value for \"staus\""),
+    ] {
+        let result = client.call("search_notes", arguments);
+        assert!(result.data["warning"].as_str().unwrap().contains(name), "{}", result.text);
+        assert!(result.text.contains(name), "{}", result.text);
+    }
+    let known = json!({"tags": ["#Crop"], "where": ["status=done", "title~a"], "sort": "modified"});
+    assert_eq!(client.ok("search_notes", known), json!({"hits": [], "total": 0}));
+    assert_eq!(client.hits(json!({"where": ["path!~Templates/"]})), ["a.md"]);
+}
+
+#[test]
+fn a_folder_given_in_part_or_as_a_note_is_named_unless_it_is_hidden() {
+    let sandbox = Sandbox::with(&[("work/Jobs/a.md", "x"), (".secret/plans/b.md", "x")]);
+    let mut client = sandbox.notes(&[]);
+    assert!(client.refused("search_notes", json!({"folder": "jobs/"})).contains("\"work/Jobs\""));
+    assert!(client.refused("read_note", json!({"note": "work/"})).contains("\"work\" is a folder"));
+    assert!(!client.refused("search_notes", json!({"folder": "plans"})).contains("secret"));
+    assert!(!client.refused("read_note", json!({"note": "plans"})).contains("folder"));
+}

@@ -91,6 +91,11 @@ fn by_content(files: &Files, args: ByContent, call: &Call) -> anyhow::Result<Rep
         excludes: Excludes::new(&args.exclude_patterns)?,
     };
     let page = page(files, args.offset, call);
-    let text = files::grep::by_content(&files.fence(call)?, &place, &query, &page);
-    text.map(reply).map_err(explain(&args.path))
+    let mut text = files::grep::by_content(&files.fence(call)?, &place, &query, &page)
+        .map_err(explain(&args.path))?;
+    let looks_like_regex = args.query.contains(['|', '\\', '^', '$', '*', '[']);
+    if looks_like_regex && !args.regex && text.starts_with("No matches found") {
+        text += "\n\n[The query was read as plain text; set regex for a regular expression.]";
+    }
+    Ok(reply(text))
 }

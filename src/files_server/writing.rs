@@ -238,19 +238,31 @@ fn move_file(
         {
             attempt(Plan::carry)
         }
-        _ => Err(error),
+        _ => Err(explain_taken(error)),
     })
 }
 
+/// Unlike `mv` and `cp`, these tools do not take a folder to put something in.
+fn explain_taken(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref() {
+        Some(journal::Error::At { cause: fence::Error::Taken, .. }) => anyhow::anyhow!(
+            "{error} `destination` is the whole new path: for a folder, add the name to it."
+        ),
+        _ => error,
+    }
+}
+
 fn copy(files: &Files, Transfer { source, destination: target }: Transfer, call: &Call) -> Outcome {
-    files.change("copy_file", call, |fence, plan| {
-        let from = files.resolve(call, &source)?;
-        plan.copy(
-            from.child().map_err(about(&source))?,
-            &destination(fence, &target, Follow::Parents)?,
-        )?;
-        Ok(format!("Copied {source} to {target}."))
-    })
+    files
+        .change("copy_file", call, |fence, plan| {
+            let from = files.resolve(call, &source)?;
+            plan.copy(
+                from.child().map_err(about(&source))?,
+                &destination(fence, &target, Follow::Parents)?,
+            )?;
+            Ok(format!("Copied {source} to {target}."))
+        })
+        .map_err(explain_taken)
 }
 
 fn delete(files: &Files, Target { path, recursive }: Target, call: &Call) -> Outcome {

@@ -27,7 +27,7 @@ pub fn tools() -> Vec<Tool<Notes>> {
         .optional("query", Type::String, "Words, a whole question, a title or a \"phrase\". Not every word has to match, and typos are corrected")
         .optional("folder", Type::String, "Only notes in or below this folder")
         .optional("tags", Type::Strings, "Only notes with all these tags, or tags nested in them")
-        .optional("where", Type::Strings, "Conditions on properties that must all hold: status=open, rating>=4, due<2027-02-01, modified>=2027-01-01, author~ann (contains), status!=done, due (is set), !due")
+        .optional("where", Type::Strings, "Conditions on properties that must all hold: status=open, rating>=4, due<2027-02-01, modified>=2027-01-01, author~ann (contains), status!=done, path!~Templates/, due (is set), !due")
         .optional("fields", Type::Strings, "Properties to return with each hit, or modified")
         .optional("sort", Type::String, "path, modified or a property; put - in front for descending. Default: relevance")
         .optional("limit", Type::Integer, "Hits to return: default 10, at most 100")

@@ -58,7 +58,8 @@ impl Render for Found {
         }
         for hit in &self.hits {
             write!(out, "- {}", hit.path)?;
-            if !hit.path.strip_suffix(".md").is_some_and(|stem| stem.ends_with(&hit.title)) {
+            let name = hit.path.rsplit('/').next().and_then(|name| name.strip_suffix(".md"));
+            if name.is_none_or(|name| text::fold(name) != text::fold(&hit.title)) {
                 write!(out, " \"{}\"", hit.title)?;
             }
             match (hit.line, &hit.heading) {

@@ -120,7 +120,7 @@ impl Render for Moved {
         writeln!(out, "move {} to {}.", self.from, self.path)?;
         list(
             out,
-            &format!("Update links in {} notes", self.total_updated),
+            &format!("Notes whose links change ({})", self.total_updated),
             LINES,
             &self.updated,
             |path| path.to_string(),
@@ -136,7 +136,7 @@ impl Render for Deleted {
         writeln!(out, "delete {}.", self.path)?;
         list(
             out,
-            &format!("{} notes linked to it", self.total_broken_in),
+            &format!("Notes that linked to it ({})", self.total_broken_in),
             LINES,
             &self.broken_in,
             |path| path.to_string(),
@@ -147,6 +147,6 @@ impl Render for Deleted {
 impl Render for Undone {
     fn render(&self, out: &mut String) -> fmt::Result {
         writeln!(out, "undo.")?;
-        list(out, "Restored", LINES, &self.paths, String::clone)
+        list(out, "Paths affected", LINES, &self.paths, String::clone)
     }
 }

@@ -17,6 +17,14 @@ pub enum Error {
     Unreadable { path: String, reason: String },
     #[error("There is no folder \"{0}\" with notes in it. overview lists the folders.")]
     NoSuchFolder(String),
+    #[error(
+        "There is no folder \"{name}\" at the top of the vault. Give the whole path, such as \"{path}\"."
+    )]
+    FolderIsDeeper { name: String, path: String },
+    #[error(
+        "There is no note \"{name}\", but \"{path}\" is a folder. This tool takes one note at a time; search_notes with `folder` lists them."
+    )]
+    FolderForNote { name: String, path: String },
     #[error("offset {offset} is past the end: there are {lines} lines.")]
     PastTheEnd { offset: usize, lines: usize },
     #[error(

@@ -6,12 +6,13 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::hints;
 use super::page::{self, Cursor, bounded, brief};
 use crate::catalogue::{Catalogue, Note};
 use crate::filter::{self, Condition, Facts, Outcome, Sort, SortKey};
 use crate::search::{self, Query};
 use crate::vault::Need;
-use crate::{Caller, Error, Result, Vault, markdown};
+use crate::{Caller, Result, Vault, markdown};
 
 const DEFAULT_HITS: usize = 10;
 const MAX_HITS: usize = 100;
@@ -100,13 +101,16 @@ impl Vault {
             } else {
                 matches(catalogue, &mut query)?
             };
-            let mut found = Found { warning: selection.apply(&mut candidates), ..Found::default() };
+            let warning = selection
+                .apply(&mut candidates)
+                .or_else(|| hints::unknown_names(catalogue, request));
+            let mut found = Found { warning, ..Found::default() };
             found.total = candidates.len();
             if found.total == 0
                 && !catalogue.notes().any(|note| selection.is_in_folder(note))
                 && selection.folder.is_some()
             {
-                return Err(Error::NoSuchFolder(brief(&request.folder)));
+                return Err(hints::no_such_folder(catalogue, &request.folder));
             }
             let end = start.saturating_add(limit).min(found.total);
             put_first(&mut candidates, end);
@@ -164,8 +168,17 @@ impl Vault {
             let text = &loaded.text;
             let headings = markdown::headings(text);
             let starts: Vec<_> = headings.iter().map(|heading| heading.span.start).collect();
-            let located =
-                search::locate(query, text, markdown::frontmatter::split(text).1, &starts);
+            let body_start = markdown::frontmatter::split(text).1;
+            let mut located = search::locate(query, text, body_start, &starts);
+            // In a note that is a record, the answer is among the properties beside the match.
+            if located.offset < body_start || located.snippet.is_empty() {
+                let rest = text.get(located.offset..).unwrap_or_default();
+                let matched = rest.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+                let record = in_one_line(&summary.properties());
+                if !record.is_empty() && record.contains(matched) {
+                    located.snippet = record;
+                }
+            }
             let above = starts.partition_point(|start| *start <= located.offset).checked_sub(1);
             hit.heading = above.map(|index| brief(&headings[index].text));
             hit.line = Some(
@@ -179,6 +192,22 @@ impl Vault {
         }
         Ok(Some(hit))
     }
+}
+
+/// The properties that have a value, as `key: value; key: one, two`.
+fn in_one_line(properties: &Map<String, Value>) -> String {
+    const VALUE_CHARS: usize = 60;
+    let pairs = properties.iter().filter_map(|(key, value)| {
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let items: Vec<_> = items
+            .iter()
+            .filter(|item| !item.is_null())
+            .map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned))
+            .collect();
+        let value = items.join(", ");
+        (!value.is_empty()).then(|| format!("{key}: {}", text::clip(&value, VALUE_CHARS)))
+    });
+    brief(&Vec::from_iter(pairs).join("; ")).replace(char::is_control, " ")
 }
 
 fn matches<'c>(catalogue: &'c Catalogue, query: &mut Query) -> Result<Vec<Candidate<'c>>> {

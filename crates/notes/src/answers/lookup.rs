@@ -27,7 +27,7 @@ impl Vault {
         catalogue: &'c Catalogue,
         name: &'a str,
     ) -> Result<(&'c Arc<Note>, Loaded, Option<&'a str>)> {
-        let missing = || Error::NoSuchNote(brief(name));
+        let missing = || super::hints::no_such_note(catalogue, name);
         let (linked, section) = split_link(name);
         // A file's own name may have `#` or brackets in it.
         let (note, section) = match self.lookup(catalogue, name)? {

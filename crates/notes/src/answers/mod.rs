@@ -3,6 +3,7 @@
 mod audit;
 mod describe;
 mod find;
+mod hints;
 mod listing;
 pub(crate) mod lookup;
 mod overview;

@@ -98,7 +98,7 @@ impl Vault {
 
 fn survey(catalogue: &Catalogue, given: Option<&str>) -> Result<Overview> {
     /// A vault can have thousands, and they must not fill the first page.
-    const FIRST_BROKEN_LINKS: usize = 20;
+    const FIRST_BROKEN_LINKS: usize = 5;
     let mut page = Overview::default();
     let [mut folders, mut tags, mut keys]: [Tally; 3] = Default::default();
     let (mut broken, mut unreadable, mut frontmatter) = (Vec::new(), Vec::new(), Vec::new());

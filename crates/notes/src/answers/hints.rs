@@ -1,0 +1,78 @@
+//! What to say when an argument names something that the vault lacks. All of it comes from the
+//! catalogue, so a hint reveals nothing that is hidden or private.
+
+use jiff::tz::TimeZone;
+
+use super::FindRequest;
+use super::page::brief;
+use crate::Error;
+use crate::catalogue::Catalogue;
+use crate::filter::{self, Condition, Facts, Outcome};
+
+const MAX_NAMED: usize = 5;
+
+/// Names the tags and properties of a request that no note has. A misspelt one would otherwise
+/// pass for a true "none", or with `!=` for a true "all".
+pub(super) fn unknown_names(catalogue: &Catalogue, request: &FindRequest) -> Option<String> {
+    let mut tags: Vec<_> = request.tags.iter().collect();
+    let mut keys: Vec<_> = request
+        .conditions
+        .iter()
+        .filter_map(|text| text.trim().trim_start_matches('!').split(['=', '<', '>', '~']).next())
+        .map(|key| key.trim_end_matches('!'))
+        .chain([request.sort.trim().trim_start_matches(['-', '+'])])
+        .filter_map(|key| Some((key.trim(), Condition::parse(key).ok()?)))
+        .filter(|(_, is_set)| is_set.needs_properties())
+        .collect();
+    for note in catalogue.notes() {
+        if tags.is_empty() && keys.is_empty() {
+            break;
+        }
+        let summary = note.summary();
+        tags.retain(|wanted| !summary.tags.iter().any(|tag| filter::tag_matches(tag, wanted)));
+        if !keys.is_empty() {
+            let facts = Facts {
+                path: &note.path,
+                title: summary.title,
+                modified: jiff::Timestamp::UNIX_EPOCH,
+                zone: &TimeZone::UTC,
+                properties: &summary.properties(),
+            };
+            keys.retain(|(_, is_set)| is_set.matches(&facts) == Outcome::No);
+        }
+    }
+    let tags = tags.iter().map(|tag| format!("the tag \"{}\"", brief(tag)));
+    let keys = keys.iter().map(|(key, _)| format!("a value for \"{}\"", brief(key)));
+    let mut names: Vec<_> = tags.chain(keys).take(MAX_NAMED).collect();
+    names.dedup();
+    (!names.is_empty()).then(|| {
+        format!("No note has {}. overview lists the tags and properties.", names.join(" or "))
+    })
+}
+
+/// The first folder with notes whose path is `name`, or else ends in it.
+fn folder_named<'c>(catalogue: &'c Catalogue, name: &str) -> Option<&'c str> {
+    let wanted = text::fold(name.trim().trim_start_matches("./").trim_matches('/'));
+    let ending = format!("/{wanted}");
+    let folders = || {
+        let paths = catalogue.notes().map(|note| &*note.path);
+        paths.flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]))
+    };
+    folders()
+        .find(|folder| text::fold(folder) == wanted)
+        .or_else(|| folders().find(|folder| text::fold(folder).ends_with(&ending)))
+}
+
+pub(super) fn no_such_folder(catalogue: &Catalogue, name: &str) -> Error {
+    match folder_named(catalogue, name) {
+        Some(path) => Error::FolderIsDeeper { name: brief(name), path: path.into() },
+        None => Error::NoSuchFolder(brief(name)),
+    }
+}
+
+pub(super) fn no_such_note(catalogue: &Catalogue, name: &str) -> Error {
+    match folder_named(catalogue, name) {
+        Some(path) => Error::FolderForNote { name: brief(name), path: path.into() },
+        None => Error::NoSuchNote(brief(name)),
+    }
+}
