@@ -45,10 +45,8 @@ impl Orphans {
                 return Ok(());
             }
             // One that has become another user's cannot be ended, but all the others are.
-            let kill = |child| kill_process(child, Signal::KILL).err();
-            if let Some(error) = left.into_iter().filter_map(kill).last() {
-                return Err(error.into());
-            }
+            let kills = left.into_iter().map(|child| kill_process(child, Signal::KILL));
+            Vec::from_iter(kills).into_iter().collect::<Result<(), _>>()?;
             sleep(Duration::from_millis(1));
         }
     }
