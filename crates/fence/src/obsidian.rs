@@ -1,8 +1,11 @@
 //! Obsidian's "Excluded files" setting.
 
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 
 use crate::names::push_folded;
+use crate::patterns::with_plain_spaces;
 
 pub(crate) const SETTINGS: &str = ".obsidian/app.json";
 
@@ -36,6 +39,7 @@ impl Filters {
         path: impl Fn() -> String,
         is_folder: bool,
     ) -> Option<&str> {
+        let key = &*plain(key);
         let excludes = |filter: &Filter| match filter {
             Filter::Prefix(prefix) => {
                 key.starts_with(prefix) || (is_folder && prefix.strip_suffix('/') == Some(key))
@@ -56,9 +60,16 @@ impl Filter {
             }
             _ => {
                 let mut prefix = String::new();
-                push_folded(&mut prefix, text);
-                Ok(Self::Prefix(prefix))
+                push_folded(&mut prefix, &plain(text));
+                let from_top = prefix.strip_prefix("./").or(prefix.strip_prefix('/'));
+                Ok(Self::Prefix(from_top.filter(|rest| !rest.is_empty()).unwrap_or(&prefix).into()))
             }
         }
     }
+}
+
+/// A path with one kind of space and one kind of slash.
+fn plain(path: &str) -> Cow<'_, str> {
+    let path = with_plain_spaces(path);
+    if path.contains('\\') { path.replace('\\', "/").into() } else { path }
 }

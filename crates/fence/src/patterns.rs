@@ -1,5 +1,7 @@
 //! Patterns in gitignore syntax, matched against folded names.
 
+use std::borrow::Cow;
+
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -47,14 +49,18 @@ impl Patterns {
                 return Err(format!("line {number} is not UTF-8 text"));
             }
             let mut folded = String::new();
-            push_folded(&mut folded, line);
+            push_folded(&mut folded, &with_plain_spaces(line));
             // The library keeps this beside each glob, which gives us the user's own spelling back.
             let written = || Some(line.into());
-            // Git reads braces as text, but people also write `*.{key,pem}`. Hide both.
+            // Git reads braces as text.
             let literal = folded.replace("\\{", "{").replace("\\}", "}");
             let literal = literal.replace('{', "\\{").replace('}', "\\}");
-            if literal != folded && !line.starts_with('!') {
-                builder.add_line(written(), &folded).ok();
+            // People also write `*.{key,pem}` or `Work\Pay`. Such readings only ever name more.
+            let meant = as_meant(&folded);
+            for reading in [Some(&folded), Some(&meant).filter(|meant| **meant != folded)] {
+                if let Some(other) = reading.filter(|it| **it != literal && !it.starts_with('!')) {
+                    builder.add_line(written(), other).ok();
+                }
             }
             builder.add_line(written(), &literal).map_err(|e| format!("line {number}: {e}"))?;
         }
@@ -63,7 +69,7 @@ impl Patterns {
 
     /// Looks at this entry alone. Its parents were judged on the way down.
     pub(crate) fn judge(&self, key: &str, is_folder: bool) -> Option<Verdict<'_>> {
-        match self.0.matched(key, is_folder) {
+        match self.0.matched(&*with_plain_spaces(key), is_folder) {
             Match::None => None,
             Match::Whitelist(_) => Some(Verdict::TakenBack),
             Match::Ignore(glob) => {
@@ -79,4 +85,33 @@ impl Patterns {
             Verdict::TakenBack => None,
         }
     }
+}
+
+/// Nobody can see which kind of space a name or a rule has, so all kinds match each other.
+pub(crate) fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    let is_odd = |c: char| c.is_whitespace() && !c.is_ascii();
+    if !text.is_ascii() && text.contains(is_odd) {
+        text.replace(is_odd, " ").into()
+    } else {
+        text.into()
+    }
+}
+
+/// A line without an indent, quotes, a `./` or a comment at its end, and with `/` between folders.
+fn as_meant(line: &str) -> String {
+    let line = line.split(" # ").next().unwrap_or(line).trim();
+    let line = line.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(line);
+    let mut meant = String::new();
+    let mut chars = line.chars().peekable();
+    while let Some(c) = chars.next() {
+        let escapes =
+            |next: &char| "[]{}#!? ".contains(*next) || (*next == '*' && meant.is_empty());
+        match c {
+            '\\' if chars.peek().is_some_and(escapes) => meant.push(c),
+            '\\' if meant.ends_with('/') => {}
+            '\\' => meant.push('/'),
+            _ => meant.push(c),
+        }
+    }
+    if meant.starts_with("./") { meant.split_off(1) } else { meant }
 }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
 
+const SEPARATORS: &str = " -‐‑–/.,年月日";
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -64,9 +65,26 @@ impl Moment {
     }
 }
 
+/// Whether folded text starts with three parts that could be a date. A version such as `1.2.3` does not.
+pub fn has_the_shape(text: &str) -> bool {
+    let mut parts = text.split(|c| SEPARATORS.contains(c)).filter(|part| !part.is_empty());
+    let (Some(first), Some(second), Some(third)) = (parts.next(), parts.next(), parts.next())
+    else {
+        return false;
+    };
+    let parts = [first, second, third];
+    let count = |is: fn(&str) -> bool| parts.iter().filter(|part| is(part)).count();
+    match count(|part| part.starts_with(|c: char| c.is_ascii_digit())) {
+        3 if text.contains(['-', '/']) => true,
+        3 => count(|part| part.len() == 2) >= 2 && count(|part| part.len() % 2 == 0) == 3,
+        2 => count(|part| position(&MONTHS, part).is_some()) == 1,
+        _ => false,
+    }
+}
+
 fn day(text: &str) -> Option<Moment> {
     let mut parts: Vec<_> = text
-        .split(|c| " -/.,年月日".contains(c))
+        .split(|c| SEPARATORS.contains(c))
         .filter(|part| !part.is_empty() && *part != "of")
         .collect();
     let weekdays = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];

@@ -1,6 +1,7 @@
 //! The `where`, `sort` and `tags` arguments of a search.
 
 mod date;
+mod number;
 mod scalar;
 mod sort;
 #[cfg(test)]
@@ -28,6 +29,10 @@ pub enum FilterError {
         "The date in {0:?} is ambiguous: the day or the month may come first. Write {1} or {2}."
     )]
     AmbiguousDate(String, Date, Date),
+    #[error(
+        "The number in {0:?} is ambiguous: the comma may mark thousands or decimals. Write {1} or {2}."
+    )]
+    AmbiguousNumber(String, String, String),
     #[error("{0:?} does not hold a valid date. Write one such as 2027-01-31 or 2027-01-31T09:30.")]
     NotADate(String),
     #[error(
@@ -51,7 +56,7 @@ pub struct Facts<'a> {
 pub enum Outcome {
     Yes,
     No,
-    /// The answer depends on whether the note's date has the day or the month first.
+    /// The answer depends on a date or number of the note that has two readings, or cannot be read.
     Ambiguous,
 }
 
@@ -128,15 +133,20 @@ impl Condition {
             return Err(FilterError::Malformed(shown()));
         }
         let (key, value) = (key(name)?, Scalar::new(unquote(value)));
-        if let Some(Moment::Ambiguous(one, other)) =
-            value.moment.filter(|_| !operator.ends_with('~'))
-        {
-            return Err(FilterError::AmbiguousDate(shown(), one, other));
+        match (value.moment, value.number.zip(value.other_number)) {
+            _ if operator.contains('~') => {}
+            (Some(Moment::Ambiguous(one, other)), _) => {
+                return Err(FilterError::AmbiguousDate(shown(), one, other));
+            }
+            (_, Some((one, other))) => {
+                let [one, other] = [one, other].map(|number| number.to_string());
+                return Err(FilterError::AmbiguousNumber(shown(), one, other));
+            }
+            _ => {}
         }
-        let is_date = value.moment.is_some() || value.period().is_some();
-        let looks_dated =
-            value.text.split(['-', '/']).filter(|part| part.parse::<u16>().is_ok()).count() == 3;
-        if !is_date && (key == Key::Modified || looks_dated && operator.starts_with(['<', '>'])) {
+        if key == Key::Modified && !value.is_date()
+            || value.is_faulty_date() && operator.starts_with(['<', '>'])
+        {
             return Err(FilterError::NotADate(shown()));
         }
         let test = match operator {
@@ -156,20 +166,39 @@ impl Condition {
     }
 
     pub fn matches(&self, facts: &Facts) -> Outcome {
-        let values = self.key.values(facts);
-        let holds = |day_first: bool| {
-            values.iter().any(|value| match value.moment {
-                Some(Moment::Ambiguous(one, other)) => {
-                    self.passes(&value.on_day(if day_first { one } else { other }), facts.zone)
-                }
-                _ => self.passes(value, facts.zone),
-            })
-        };
-        match (holds(true), holds(false)) {
-            (one, other) if one != other => Outcome::Ambiguous,
-            (holds, _) if holds == self.negated => Outcome::No,
-            _ => Outcome::Yes,
+        let mut is_doubtful = false;
+        for value in self.key.values(facts) {
+            match self.verdict(&value, facts.zone) {
+                Some(true) => return if self.negated { Outcome::No } else { Outcome::Yes },
+                Some(false) => {}
+                None => is_doubtful = true,
+            }
         }
+        match (is_doubtful, self.negated) {
+            (true, _) => Outcome::Ambiguous,
+            (false, true) => Outcome::Yes,
+            (false, false) => Outcome::No,
+        }
+    }
+
+    /// Whether one value passes the test, or `None` if that would be a guess.
+    fn verdict(&self, value: &Scalar, zone: &TimeZone) -> Option<bool> {
+        if let Some(readings) = value.readings() {
+            let [one, other] = readings.map(|reading| self.passes(&reading, zone));
+            return (one == other).then_some(one);
+        }
+        let is_unreadable = match &self.test {
+            Test::Equals(wanted) => wanted.moment.is_some() && value.is_faulty_date(),
+            Test::Ordered(_, bound) if bound.is_date() && value.is_faulty_date() => true,
+            // Such as `$12` beside a number, or `Q1 2027` beside a date.
+            Test::Ordered(_, bound) => {
+                value.moment.is_none()
+                    && value.text.contains(char::is_numeric)
+                    && value.compare(bound, zone).is_none()
+            }
+            Test::IsSet | Test::Contains(_) => false,
+        };
+        (!is_unreadable).then(|| self.passes(value, zone))
     }
 
     fn passes(&self, value: &Scalar, zone: &TimeZone) -> bool {

@@ -3,18 +3,20 @@
 use std::cmp::Ordering;
 
 use jiff::Timestamp;
-use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 use text::fold;
 
-use super::date::Moment;
+use super::date::{self, Moment};
+use super::number;
 
 #[derive(Debug, Clone)]
 pub struct Scalar {
     /// Folded, and without the brackets of a link.
     pub text: String,
     pub number: Option<f64>,
+    /// What `number` is if its comma is a decimal mark.
+    pub other_number: Option<f64>,
     pub moment: Option<Moment>,
     is_link: bool,
 }
@@ -27,24 +29,42 @@ impl Scalar {
             .and_then(|rest| rest.strip_suffix("]]"))
             .filter(|link| !link.contains("]]"));
         let text = fold(link.unwrap_or(written));
-        // Adding zero turns -0 into 0.
-        let number =
-            text.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| number + 0.0);
-        Self { moment: Moment::parse(&text), number, is_link: link.is_some(), text }
+        let (number, other_number) = number::readings(&text);
+        Self { moment: Moment::parse(&text), number, other_number, is_link: link.is_some(), text }
     }
 
     pub fn instant(instant: Timestamp) -> Self {
         Self {
             text: String::new(),
             number: None,
+            other_number: None,
             moment: Some(Moment::Instant(instant)),
             is_link: false,
         }
     }
 
-    /// One reading of an ambiguous date.
-    pub fn on_day(&self, day: Date) -> Self {
-        Self { moment: Some(Moment::Day(day)), ..self.clone() }
+    /// Both readings of an ambiguous date or number.
+    pub fn readings(&self) -> Option<[Self; 2]> {
+        if let Some(Moment::Ambiguous(one, other)) = self.moment {
+            return Some(
+                [one, other].map(|day| Self { moment: Some(Moment::Day(day)), ..self.clone() }),
+            );
+        }
+        let numbers = [self.number?, self.other_number?];
+        Some(numbers.map(|number| Self {
+            number: Some(number),
+            other_number: None,
+            ..self.clone()
+        }))
+    }
+
+    pub fn is_date(&self) -> bool {
+        self.moment.is_some() || self.period().is_some()
+    }
+
+    /// Shaped like a date, but not one that can be read: `13.02.27`, `2027-02-30`.
+    pub fn is_faulty_date(&self) -> bool {
+        self.moment.is_none() && date::has_the_shape(&self.text)
     }
 
     /// The items of a list, or the value itself. What is empty counts as not there.

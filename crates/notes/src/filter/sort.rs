@@ -42,7 +42,7 @@ impl Sort {
         self.key.needs_properties()
     }
 
-    /// A list sorts by its first item. An ambiguous date has no place, and counts as missing.
+    /// A list sorts by its first item. An ambiguous date or number has no place, and counts as missing.
     pub fn key(&self, facts: &Facts) -> SortKey {
         let rank = self.key.values(facts).into_iter().next().and_then(|value| {
             Some(match (value.moment, value.number) {
@@ -50,6 +50,7 @@ impl Sort {
                 (Some(moment), _) => {
                     Rank::Time(facts.zone.to_timestamp(moment.local(facts.zone)?).ok()?)
                 }
+                (None, _) if value.other_number.is_some() => return None,
                 (None, Some(number)) => Rank::Number(ordered_bits(number)),
                 (None, None) => Rank::Text(value.text),
             })

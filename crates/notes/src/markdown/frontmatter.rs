@@ -46,6 +46,10 @@ pub fn read(text: &str, span: Range<usize>, lines: &Lines) -> Frontmatter {
     let Err(error) = front.add(text, span.clone(), lines, &mut budget) else { return front };
     let line = (lines.line_of(span.start) + error.line - 1).min(lines.line_of(span.end - 1));
     front.error = Some(YamlError { line, ..error });
+    if span.len() > yaml::MAX_BYTES {
+        front.links.extend(links::in_yaml(text, span, lines));
+        return front;
+    }
     for entry in entries(text, span) {
         if front.add(text, entry.clone(), lines, &mut budget).is_err() {
             front.links.extend(links::in_yaml(text, entry, lines));

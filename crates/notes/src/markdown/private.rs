@@ -10,6 +10,30 @@ pub fn is_private(text: &str) -> bool {
     let Some(start) = frontmatter::opening(text) else { return false };
     let end = frontmatter::closing(text, start).map_or(text.len(), |line| line.start);
     let block = &text[start..end];
+    says_private(block) || (!block.is_ascii() && says_private(&as_typed_in_ascii(block)))
+}
+
+/// Undoes what input methods and pasting leave: full-width forms, odd spaces and invisible marks.
+fn as_typed_in_ascii(block: &str) -> String {
+    let mut plain = String::with_capacity(block.len());
+    for c in block.chars() {
+        match c {
+            '：' => plain.push_str(": "),
+            '！'..='～' => plain.extend(char::from_u32(u32::from(c) - 0xFEE0)),
+            '“' | '”' | '‘' | '’' => plain.push('"'),
+            '\u{AD}'
+            | '\u{200B}'..='\u{200F}'
+            | '\u{202A}'..='\u{202E}'
+            | '\u{2060}'
+            | '\u{FEFF}' => {}
+            _ if c.is_whitespace() && !c.is_ascii() => plain.push(' '),
+            _ => plain.push(c),
+        }
+    }
+    plain
+}
+
+fn says_private(block: &str) -> bool {
     // An escape can spell the key without its letters.
     if find_key(block).is_none() && !block.contains('\\') {
         return false;
@@ -46,7 +70,7 @@ fn reads_as_private(mut rest: &str) -> bool {
             other => other.is_some_and(char::is_alphanumeric),
         };
         rest = rest[found + KEY.len()..].trim_start_matches(is_padding);
-        if !in_longer_key && let Some(value) = rest.strip_prefix([':', '：', '=']) {
+        if !in_longer_key && let Some(value) = rest.strip_prefix([':', '=']) {
             rest = skip_to_word(value);
             // What an alias stands for is unknown here.
             if rest.starts_with('*') || starts_with_yes(rest) {
@@ -70,7 +94,7 @@ fn skip_to_word(mut value: &str) -> &str {
 }
 
 fn is_padding(c: char) -> bool {
-    c.is_whitespace() || "\"'“”‘’".contains(c)
+    c.is_whitespace() || "\"'".contains(c)
 }
 
 fn starts_with_yes(value: &str) -> bool {

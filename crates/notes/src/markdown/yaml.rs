@@ -8,6 +8,8 @@ use serde_json::{Map, Number, Value};
 use super::YamlError;
 
 const MAX_DEPTH: usize = 32;
+/// Values take up to fifty times the memory of their text.
+pub const MAX_BYTES: usize = 1 << 20;
 /// Roughly how many bytes the anchors and aliases of one note may copy.
 pub const COPY_BUDGET: usize = 1 << 20;
 
@@ -20,6 +22,9 @@ pub struct Document {
 
 /// Reads one mapping. Lines and offsets count from the start of `source`.
 pub fn read(source: &str, budget: &mut usize) -> Result<Document, YamlError> {
+    if source.len() > MAX_BYTES {
+        return Err(YamlError { line: 1, message: "it is over the limit of 1 MiB".into() });
+    }
     let mut reader = Reader {
         source,
         events: Parser::new_from_str(source),
