@@ -308,6 +308,9 @@ pub struct RunArgs {
     /// Shrink the directories to the client's roots, and restart the server when they change
     #[arg(long)]
     pub follow_roots: bool,
+    /// How --follow-roots keeps one private home while the directories change
+    #[arg(long, hide = true)]
+    pub home: Option<String>,
     /// Print every grant and its reason, and start nothing
     #[arg(long)]
     pub dry_run: bool,

@@ -149,6 +149,7 @@ fn bad_input_and_an_old_kernel_start_nothing() {
     for (ended, cause) in [
         (sandbox.finish(old_kernel), "Landlock ABI 3"),
         (sandbox.run(&["run", "--read", "absent", "--", "/bin/echo", "started"]), "absent"),
+        (sandbox.run(&["run", "--write", ".", "--read", "vault", "--", "/bin/echo"]), "read-only"),
         (sandbox.run(&["run", "--", "no-such-program"]), "no-such-program"),
     ] {
         assert_eq!((ended.code, &*ended.stdout, ended.stderr.lines().count()), (Some(1), "", 1));
@@ -174,6 +175,9 @@ fn a_command_keeps_its_own_home_but_not_its_temporary_files() {
     let script = r#"echo x >> "$HOME/count"; echo x >> "$TMPDIR/count"; cat "$HOME/count" "$TMPDIR/count" | wc -l"#;
     let lines = |name| sandbox.run(&["run", "--", "/bin/sh", "-c", script, name]).stdout;
     assert_eq!([lines("one"), lines("one"), lines("other")], ["2\n", "3\n", "2\n"]);
+    let with_a_grant =
+        sandbox.run(&["run", "--read", "vault", "--", "/bin/sh", "-c", script, "one"]);
+    assert_eq!(with_a_grant.stdout, "2\n");
     assert_eq!(fs::read_dir(sandbox.home.join(".cache/ringfence/temporary")).unwrap().count(), 1);
 }
 
@@ -190,8 +194,18 @@ fn finding_an_installation_grants_neither_the_home_nor_another_project() {
         fs::copy("/bin/true", sandbox.write(&format!("../home/bin/{name}"), "")).unwrap();
     }
     let granted = |program: &str, script: &str| {
-        let output =
-            sandbox.run(&["run", "--dry-run", "--", program, script, "home/notes.txt"]).stdout;
+        let output = sandbox
+            .run(&[
+                "run",
+                "--dry-run",
+                "--",
+                program,
+                "--env-file",
+                "home/notes.txt",
+                script,
+                "home/code/other/main.py",
+            ])
+            .stdout;
         let ours = output.lines().filter(|line| {
             line.contains(sandbox.root.to_str().unwrap()) && !line.contains("its private")
         });

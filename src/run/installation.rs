@@ -17,8 +17,18 @@ const INTERPRETERS: &[&str] = &[
     "node", "nodejs", "bun", "deno", "tsx", "python", "pypy", "ruby", "perl", "sh", "bash", "dash",
     "java",
 ];
+const SCRIPTS: &[&str] = &["js", "mjs", "cjs", "ts", "mts", "py", "pyz", "rb", "pl", "sh", "jar"];
 const PROJECT_FILES: &[&str] = &["package.json", "pyproject.toml", "setup.py"];
-const PREFIX_PARTS: &[&str] = &["bin", "lib", "lib64", "libexec", "ssl", "pyvenv.cfg"];
+const PREFIX_PARTS: &[&str] = &[
+    "bin",
+    "lib",
+    "lib64",
+    "libexec",
+    "ssl/certs",
+    "ssl/cacert.pem",
+    "ssl/openssl.cnf",
+    "pyvenv.cfg",
+];
 /// How far above a script its project may begin, and how many programs may lead to one another.
 const MAX_STEPS: usize = 4;
 
@@ -53,6 +63,19 @@ fn is_project(folder: &Path) -> bool {
     PROJECT_FILES.iter().any(|name| folder.join(name).is_file())
 }
 
+fn is_script(path: &Path) -> bool {
+    let has_extension =
+        path.extension().is_some_and(|found| SCRIPTS.iter().any(|known| found == *known));
+    path.is_file() && (has_extension || interpreter_of(path).is_some())
+}
+
+/// Whether an option such as `-c`, `-ec` or `--eval` takes the place of a script.
+fn gives_code(option: &str) -> bool {
+    let letters =
+        option.strip_prefix('-').filter(|letters| letters.len() <= 3 && !letters.starts_with('-'));
+    option == "--eval" || letters.is_some_and(|letters| letters.ends_with(['c', 'e']))
+}
+
 /// The words of a `#!` line.
 fn interpreter_of(script: &Path) -> Option<Vec<OsString>> {
     let mut line = String::new();
@@ -61,9 +84,10 @@ fn interpreter_of(script: &Path) -> Option<Vec<OsString>> {
 }
 
 impl Allowance {
-    /// `path` lies directly in a real folder.
+    /// Only if the path is a real one, with no symlink in it.
     fn add_entry(&mut self, path: &Path, reason: &'static str) {
-        if path.symlink_metadata().is_ok_and(|meta| meta.is_file() || meta.is_dir())
+        if (path.is_file() || path.is_dir())
+            && path.canonicalize().is_ok_and(|real| real == path)
             && !is_shared(path)
         {
             self.add(path, Use::Read, reason);
@@ -179,8 +203,8 @@ impl Allowance {
                 .map(PathBuf::from)
                 .into_iter()
                 .find(|path| path.is_file()),
-                None if ["-c", "-e", "--eval"].iter().any(|flag| word == flag) => None,
-                None if Path::new(word).is_file() => Some(word.into()),
+                None if word.to_str().is_some_and(gives_code) => None,
+                None if is_script(word.as_ref()) => Some(word.into()),
                 None if is_project(word.as_ref()) => Some(Path::new(word).join("package.json")),
                 None => continue,
             };

@@ -57,11 +57,8 @@ pub fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
         args.command.split_first().context("give the server's command after --")?;
     let program = installation::find_program(name.as_ref())
         .with_context(|| format!("there is no program {}; give its full path", name.display()))?;
-    if args.follow_roots && !args.dry_run {
-        let ourselves = std::env::current_exe()?;
-        return relay::run(&granted, |narrowed| fenced_command(&ourselves, args, narrowed));
-    }
-
+    let home =
+        args.home.clone().unwrap_or_else(|| private::home_name(&granted, &program, arguments));
     let mut allowance = Allowance::default();
     for grant in &granted {
         let (usage, flag) = if grant.access() == Access::Write {
@@ -73,17 +70,20 @@ pub fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
             other.access() == Access::Write
                 && grant.path().parent().is_some_and(|above| above.starts_with(other.path()))
         };
-        if usage == Use::Read && granted.iter().any(holds_it) {
-            log(format_args!(
-                "warning: {} is writable, since it lies in a --write folder",
-                grant.path().display()
-            ));
-        }
+        ensure!(
+            usage == Use::Write || !granted.iter().any(holds_it),
+            "the kernel cannot keep {} read-only inside a --write folder. Drop the --read, or name smaller folders to write",
+            grant.path().display()
+        );
         allowance.add(grant.path(), usage, flag);
+    }
+    if args.follow_roots && !args.dry_run {
+        let ourselves = std::env::current_exe()?;
+        return relay::run(&granted, |narrowed| fenced_command(&ourselves, args, &home, narrowed));
     }
     system::allow(&mut allowance, args.net);
     installation::allow(&mut allowance, &program, arguments);
-    private::allow(&mut allowance, &program, arguments, args.dry_run)?;
+    private::allow(&mut allowance, &home, args.dry_run)?;
     for variable in &args.env {
         ensure!(
             !variable.contains('='),
@@ -119,9 +119,14 @@ pub fn run(args: &RunArgs) -> anyhow::Result<ExitCode> {
 }
 
 /// This same command, with other grants and without following roots.
-fn fenced_command(ourselves: &Path, args: &RunArgs, grants: &[(PathBuf, Access)]) -> Command {
+fn fenced_command(
+    ourselves: &Path,
+    args: &RunArgs,
+    home: &str,
+    grants: &[(PathBuf, Access)],
+) -> Command {
     let mut command = Command::new(ourselves);
-    command.arg("run").args(args.net.then_some("--net"));
+    command.args(["run", "--home", home]).args(args.net.then_some("--net"));
     for (path, access) in grants {
         command.arg(if *access == Access::Write { "--write" } else { "--read" }).arg(path);
     }

@@ -1,22 +1,18 @@
 //! The server's own home and temporary folder.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use fence::{OwnDir, Use};
+use fence::{Grant, OwnDir, Use};
 
 use super::Allowance;
 
-pub fn allow(
-    allowance: &mut Allowance,
-    program: &Path,
-    arguments: &[OsString],
-    dry_run: bool,
-) -> anyhow::Result<()> {
+pub fn allow(allowance: &mut Allowance, home: &str, dry_run: bool) -> anyhow::Result<()> {
     let homes = OwnDir::state("homes")?;
     let temporaries = OwnDir::cache("temporary")?;
-    let (home, temporary) = (home_name(program, arguments), std::process::id().to_string());
+    let temporary = std::process::id().to_string();
     if !dry_run {
         // We become the server, so nobody is left to tidy up after it but the next start.
         for name in temporaries.dir().entries()?.flatten().map(|entry| entry.file_name()) {
@@ -25,7 +21,7 @@ pub fn allow(
             }
         }
         temporaries.dir().create_dir(&temporary)?;
-        homes.dir().create_dir_all(&home)?;
+        homes.dir().create_dir_all(home)?;
     }
     let (home, temporary) = (homes.path().join(home), temporaries.path().join(temporary));
     allowance.set("HOME", &home);
@@ -35,12 +31,18 @@ pub fn allow(
     Ok(())
 }
 
-/// The same for the same command, whatever the grants: a download with `--net` serves later starts.
-fn home_name(program: &Path, arguments: &[OsString]) -> String {
+/// A shared home would carry files from one fence into another. `--net` does not count, so that a
+/// first download serves later starts.
+pub fn home_name(granted: &[Grant], program: &Path, arguments: &[OsString]) -> String {
+    let directories: BTreeSet<_> = granted.iter().map(Grant::path).collect();
     let mut command = blake3::Hasher::new();
-    for word in std::iter::once(program).chain(arguments.iter().map(Path::new)) {
+    for word in directories
+        .into_iter()
+        .chain([Path::new("--"), program])
+        .chain(arguments.iter().map(Path::new))
+    {
         // `node server.js` is another command in another folder.
-        let absolute = word.is_file().then(|| std::path::absolute(word).ok()).flatten();
+        let absolute = word.exists().then(|| std::path::absolute(word).ok()).flatten();
         command.update(absolute.as_deref().unwrap_or(word).as_os_str().as_bytes()).update(b"\0");
     }
     let name = program.file_name().unwrap_or_default().to_string_lossy();

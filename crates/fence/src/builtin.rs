@@ -84,39 +84,52 @@ impl Builtin {
         Ok(Self { allow: Patterns::from_flag("--allow", allow)?, passages })
     }
 
-    /// Keys here are relative to a granted directory.
-    pub(crate) fn hiding(&self, key: &str, is_folder: bool) -> Option<&'static str> {
+    /// Keys are absolute, and `top` is the length of the granted directory's. Only entries below it
+    /// are judged, but by their whole path: serving `.config` must not uncover `.config/gcloud`.
+    pub(crate) fn hiding(&self, key: &str, top: usize, is_folder: bool) -> Option<&'static str> {
         if self.allow.is_empty() {
-            return HIDDEN_TABLE.naming(key);
+            HIDDEN_TABLE.naming(key)
+        } else {
+            self.hiding_within(key, top, is_folder)
         }
-        let is_passage =
-            is_folder && self.passages.iter().any(|name| key.rsplit('/').next() == Some(name));
-        self.hiding_within(key, is_folder).filter(|_| !is_passage)
     }
 
     /// Also looks at the folders above, for a path that was not judged on the way down.
-    pub(crate) fn hiding_within(&self, key: &str, is_folder: bool) -> Option<&'static str> {
-        self.covering(&HIDDEN_TABLE, key, is_folder)
+    pub(crate) fn hiding_within(
+        &self,
+        key: &str,
+        top: usize,
+        is_folder: bool,
+    ) -> Option<&'static str> {
+        let is_passage =
+            is_folder && self.passages.iter().any(|name| key.rsplit('/').next() == Some(name));
+        self.covering(&HIDDEN_TABLE, key, top, is_folder).filter(|_| !is_passage)
     }
 
-    pub(crate) fn protecting(&self, key: &str, is_folder: bool) -> Option<&'static str> {
-        self.covering(&PROTECTED_TABLE, key, is_folder)
+    pub(crate) fn protecting(&self, key: &str, top: usize) -> Option<&'static str> {
+        self.covering(&PROTECTED_TABLE, key, top, true)
     }
 
-    fn covering(&self, table: &Table, key: &str, is_folder: bool) -> Option<&'static str> {
-        let above = key.match_indices('/').map(|(slash, _)| &key[..slash]);
+    fn covering(
+        &self,
+        table: &Table,
+        key: &str,
+        top: usize,
+        is_folder: bool,
+    ) -> Option<&'static str> {
+        let above = key[top..].match_indices('/').map(|(slash, _)| &key[..top + slash]);
         let pattern = above.chain([key]).find_map(|key| table.naming(key))?;
-        self.allow.covering(key, is_folder).is_none().then_some(pattern)
+        self.allow.covering(&key[top..], is_folder).is_none().then_some(pattern)
     }
 
     /// A symlink of such a name would bring whatever it leads to under a protected path.
-    pub(crate) fn is_way_to_protected(&self, key: &str) -> bool {
+    pub(crate) fn is_way_to_protected(&self, key: &str, top: usize) -> bool {
         let name = key.rsplit('/').next().unwrap_or(key);
         PROTECTED
             .split_whitespace()
             .flat_map(folders_of)
             .any(|folder| folder.eq_ignore_ascii_case(name))
-            && self.allow.covering(key, true).is_none()
+            && self.allow.covering(&key[top..], true).is_none()
     }
 }
 
@@ -146,17 +159,17 @@ mod tests {
     fn allow_lifts_just_what_it_names() {
         let strict = Builtin::new(&[]).unwrap();
         assert_eq!(
-            [".env", "a/.env.local", ".env.example", "env"].map(|key| strict.hiding(key, false)),
+            [".env", "a/.env.local", ".env.example", "env"].map(|key| strict.hiding(key, 0, false)),
             [Some(".env"), Some(".env.*"), None, None]
         );
         assert_eq!(
-            ["a/.git/config", ".gitignore"].map(|key| strict.protecting(key, false)),
+            ["a/.git/config", ".gitignore"].map(|key| strict.protecting(key, 0)),
             [Some(".git"), None]
         );
         let lifted = Builtin::new(&[".ssh/config".into()]).unwrap();
-        assert_eq!(lifted.hiding(".ssh", true), None);
+        assert_eq!(lifted.hiding(".ssh", 0, true), None);
         assert_eq!(
-            [".ssh/config", ".ssh/known_hosts"].map(|key| lifted.hiding(key, false)),
+            [".ssh/config", ".ssh/known_hosts"].map(|key| lifted.hiding(key, 0, false)),
             [None, Some(".ssh")]
         );
     }

@@ -39,6 +39,8 @@ pub enum Error {
     NotRegular,
     #[error("it leads through too many symbolic links")]
     LinkLoop,
+    #[error("a name in it is too long for the file system, or not allowed there")]
+    BadName,
     #[error("it is not a usable path: {0}")]
     BadPath(&'static str),
     #[error("it is larger than the limit of {} MiB", .limit >> 20)]
@@ -63,6 +65,7 @@ impl From<io::Error> for Error {
             io::ErrorKind::NotFound => Self::NotFound,
             io::ErrorKind::NotADirectory => Self::NotAFolder,
             io::ErrorKind::AlreadyExists => Self::Taken,
+            io::ErrorKind::InvalidFilename => Self::BadName,
             io::ErrorKind::IsADirectory => Self::IsAFolder,
             _ => Self::Io(error),
         }

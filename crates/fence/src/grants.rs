@@ -173,11 +173,12 @@ impl Fence {
             if self.rules.hides_root(key) {
                 return false;
             }
-            let is_in_read_only = self
-                .grants
-                .iter()
-                .any(|own| own.access == Access::Read && grant.key.starts_with(&own.key));
-            if is_in_read_only || self.rules.protecting_relative(key).is_some() {
+            if self
+                .rules
+                .builtin
+                .as_ref()
+                .is_some_and(|builtin| builtin.protecting(key, 0).is_some())
+            {
                 grant.access = Access::Read;
             }
             grants.push(grant);

@@ -7,10 +7,11 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
+use crate::builtin::Builtin;
 use crate::names::{
     could_be_short_name, folder_key, is_windows_absolute, look_alike, normalise, windows_objection,
 };
-use crate::{Child, Error, Fence, Folder, Kind, Result};
+use crate::{Child, Error, Fence, Folder, Kind, Reason, Result};
 
 const MAX_KEPT_OPEN: usize = 32;
 const MAX_LINKS: usize = 40;
@@ -109,6 +110,14 @@ impl Fence {
         };
         trail.splice(&path)?;
         let place = trail.finish(follow)?;
+        let is_renamed = place.path() != path;
+        let is_folder = place.child().is_ok_and(|child| child.kind == Kind::Folder);
+        if is_renamed
+            && let Some(rule) =
+                self.as_spelt(&path, |builtin, key, top| builtin.hiding_within(key, top, is_folder))
+        {
+            return Err(Error::Hidden(Reason::Credentials(rule)));
+        }
         match &self.roots {
             Some(roots) if !roots.iter().any(|root| place.path().starts_with(&root.path)) => {
                 Err(Error::Outside)
@@ -120,12 +129,24 @@ impl Fence {
     /// Also refuses a protected name that is only a symlink, as shell start-up files often are.
     pub fn resolve_to_change(&self, path: &Path, follow: Follow) -> Result<Place> {
         let place = self.resolve(path, follow)?;
-        // Compared as keys, since Windows takes any spelling of the granted directory.
-        let spelt = folder_key(&self.spelt_out(path)?);
-        let tops = self.grants.iter().flat_map(|grant| [&grant.path, &grant.spelling]);
-        let mut keys = tops.filter_map(|top| spelt.strip_prefix(&folder_key(top)));
-        let rule = keys.find_map(|key| self.rules.protecting_relative(key.strip_suffix('/')?));
+        let rule = self.as_spelt(&self.spelt_out(path)?, Builtin::protecting);
         rule.map_or(Ok(place), |rule| Err(Error::Protected(rule)))
+    }
+
+    /// Asks the built-in rules about a path as it was written, before any symlink was followed.
+    fn as_spelt(
+        &self,
+        path: &Path,
+        ask: impl Fn(&Builtin, &str, usize) -> Option<&'static str>,
+    ) -> Option<&'static str> {
+        let (builtin, key) = (self.rules.builtin.as_ref()?, folder_key(path));
+        let tops = self
+            .grants
+            .iter()
+            .flat_map(|grant| [&grant.path, &grant.spelling])
+            .map(|top| folder_key(top));
+        tops.filter(|top| key.len() > top.len() && key.starts_with(top))
+            .find_map(|top| ask(builtin, &key[..key.len() - 1], top.len()))
     }
 
     /// Absolute, without `..`, and with a root's real path in place of its other spelling.
@@ -224,7 +245,11 @@ impl Trail<'_> {
             }
             self.at.pop();
             let Some(child) = find(&folder, &name, follow)? else {
-                return vacant(folder, std::iter::once(name).chain(self.pending.into_iter().rev()));
+                return vacant(
+                    folder,
+                    std::iter::once(name).chain(self.pending.into_iter().rev()),
+                    follow,
+                );
             };
             if child.kind == Kind::Link
                 && (follow == Follow::All || (follow == Follow::Parents && !is_last))
@@ -252,7 +277,7 @@ fn find(folder: &Folder, name: &OsStr, follow: Follow) -> Result<Option<Child>> 
         }
     }
     let kind = match folder.stat(name) {
-        Err(Error::NotFound) if follow == Follow::Nothing => return Ok(None),
+        Err(Error::NotFound | Error::BadName) if follow == Follow::Nothing => return Ok(None),
         Err(Error::NotFound) if text.is_ascii() && !text.contains(' ') => return Ok(None),
         Err(Error::NotFound) => {
             let mut alike = folder.list()?;
@@ -272,16 +297,22 @@ fn find(folder: &Folder, name: &OsStr, follow: Follow) -> Result<Option<Child>> 
     Ok(Some(Child { folder: folder.clone(), name: name.to_owned(), kind }))
 }
 
-fn vacant(folder: Folder, names: impl Iterator<Item = OsString>) -> Result<Place> {
+fn vacant(folder: Folder, names: impl Iterator<Item = OsString>, follow: Follow) -> Result<Place> {
     let mut rest = PathBuf::new();
-    for name in names {
+    let mut names = names.peekable();
+    while let Some(name) = names.next() {
         if name == ".." {
             return Err(Error::NotFound);
         }
         check_name(&name)?;
+        // Asked now, so that a change does not fail on it half-way.
+        if follow != Follow::Nothing && matches!(folder.stat(&name), Err(Error::BadName)) {
+            return Err(Error::BadName);
+        }
         rest.push(name);
-        // It could become a file or a folder, and a hidden one must answer the same if it exists.
-        if let Some(reason) = folder.hiding(&rest, true) {
+        // A client's last name could become a folder, and a hidden one must answer the same if it exists.
+        let may_be_folder = names.peek().is_some() || follow != Follow::Nothing;
+        if let Some(reason) = folder.hiding(&rest, true).filter(|_| may_be_folder) {
             return Err(Error::Hidden(reason));
         }
     }

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cap_fs_ext::OpenOptionsSyncExt;
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
 
 use crate::builtin::Builtin;
@@ -55,7 +55,7 @@ impl fmt::Display for Reason {
 pub struct Rules {
     audience: Audience,
     hide: Patterns,
-    builtin: Option<Builtin>,
+    pub(crate) builtin: Option<Builtin>,
     own: Vec<String>,
     /// Rule files are read on every use, so they are never stale. This saves compiling them again.
     compiled: Mutex<HashMap<NameAndContent, Arc<Compiled>>>,
@@ -192,10 +192,14 @@ impl Rules {
         // Of each kind of ignore file the innermost verdict counts, as in git.
         let (mut ours, mut gits) = (None, None);
         for layer in scope.0.iter().rev() {
-            let key = &key[layer.key_len..];
+            let (whole, key) = (key, &key[layer.key_len..]);
             let Some((name, compiled)) = &layer.file else {
-                let credentials =
-                    || self.builtin.as_ref()?.hiding(key, is_folder).map(Reason::Credentials);
+                let credentials = || {
+                    self.builtin
+                        .as_ref()?
+                        .hiding(whole, layer.key_len, is_folder)
+                        .map(Reason::Credentials)
+                };
                 match self
                     .hide
                     .naming(key, is_folder)
@@ -233,17 +237,13 @@ impl Rules {
 
     /// The rule that makes an entry read-only.
     pub(crate) fn protecting(&self, scope: &Scope, key: &str) -> Option<&'static str> {
-        scope.relative(key).find_map(|key| self.protecting_relative(key))
-    }
-
-    pub(crate) fn protecting_relative(&self, key: &str) -> Option<&'static str> {
-        self.builtin.as_ref()?.protecting(key, true)
+        scope.tops().find_map(|top| self.builtin.as_ref()?.protecting(key, top))
     }
 
     pub(crate) fn is_way_to_protected(&self, scope: &Scope, key: &str) -> bool {
-        scope.relative(key).any(|key| {
-            self.builtin.as_ref().is_some_and(|builtin| builtin.is_way_to_protected(key))
-        })
+        self.builtin
+            .as_ref()
+            .is_some_and(|builtin| scope.tops().any(|top| builtin.is_way_to_protected(key, top)))
     }
 
     /// Whether a client's root is, or lies in, something that the rules would hide from above.
@@ -253,14 +253,14 @@ impl Rules {
             || self
                 .builtin
                 .as_ref()
-                .is_some_and(|builtin| builtin.hiding_within(key, true).is_some())
+                .is_some_and(|builtin| builtin.hiding_within(key, 0, true).is_some())
     }
 }
 
 impl Scope {
-    /// A key as seen from each granted directory above it.
-    fn relative<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
-        self.0.iter().filter(|layer| layer.file.is_none()).map(|layer| &key[layer.key_len..])
+    /// The lengths of the keys of the granted directories above.
+    fn tops(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().filter(|layer| layer.file.is_none()).map(|layer| layer.key_len)
     }
 }
 
@@ -273,7 +273,15 @@ impl PartialEq for Scope {
 }
 
 fn read_rules(dir: &Dir, name: &str) -> io::Result<Vec<u8>> {
-    let file = dir.open_with(name, OpenOptions::new().read(true).nonblock(true))?;
+    // What a link leads to could be changed by a tool, or be a hidden file that an error would quote.
+    if Path::new(name)
+        .ancestors()
+        .any(|part| dir.symlink_metadata(part).is_ok_and(|meta| meta.is_symlink()))
+    {
+        return Err(io::Error::other("it is behind a symlink; put the file itself there"));
+    }
+    let file = dir
+        .open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))?;
     let meta = file.metadata()?;
     if !meta.is_file() || meta.len() > MAX_RULES_BYTES {
         return Err(io::Error::other("it is not a regular file of at most 4 MiB"));

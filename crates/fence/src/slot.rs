@@ -84,7 +84,7 @@ impl Slot {
                 name: self.name.clone(),
                 kind: meta.kind(),
             })),
-            Err(Error::NotFound) => Ok(None),
+            Err(Error::NotFound | Error::BadName) => Ok(None),
             Err(error) => Err(error),
         }
     }

@@ -91,7 +91,8 @@ impl Source {
         use fence::Error::*;
         match batch.resolve(&self.root.join(path), follow) {
             Ok(Place::Found(child)) => Ok(Some(child)),
-            Ok(_) | Err(Outside | Hidden(_) | NotFound | NotAFolder | LinkLoop | BadPath(_)) => {
+            Ok(_)
+            | Err(Outside | Hidden(_) | NotFound | NotAFolder | LinkLoop | BadName | BadPath(_)) => {
                 Ok(None)
             }
             Err(error) => Err(error),
