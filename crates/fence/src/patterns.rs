@@ -8,6 +8,10 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use crate::names::push_folded;
 use crate::{Error, Result};
 
+/// A compiled pattern takes far more memory than its text, and most of all one with wildcards.
+const MAX_LINES: usize = 50_000;
+const MAX_WILDCARD_BYTES: usize = 64 << 10;
+
 pub struct Patterns(Gitignore);
 
 /// The last pattern that matched.
@@ -44,9 +48,16 @@ impl Patterns {
 
     pub(crate) fn new<'a>(lines: impl IntoIterator<Item = &'a str>) -> Result<Self, String> {
         let mut builder = GitignoreBuilder::new(".");
+        let mut wildcard_bytes = 0;
         for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.starts_with('#')) {
             if line.contains(['\0', char::REPLACEMENT_CHARACTER]) {
                 return Err(format!("line {number} is not UTF-8 text"));
+            }
+            wildcard_bytes += if line.contains(['*', '?', '[', '{']) { line.len() } else { 0 };
+            if number > MAX_LINES || wildcard_bytes > MAX_WILDCARD_BYTES {
+                return Err(format!(
+                    "line {number} is past the limit of 50,000 lines, or 64 KiB of lines with wildcards"
+                ));
             }
             let mut folded = String::new();
             push_folded(&mut folded, &with_plain_spaces(line));
