@@ -1,0 +1,79 @@
+//! Links, sections and moves. The input is a line with a name, then a note.
+#![no_main]
+
+use notes::markdown::{Parsed, headings, is_private, parse};
+use notes::relink::Move;
+use notes::resolver::Resolver;
+use text::Document;
+
+const NOTE: &str = "d/n.md";
+const FILES: [&str; 6] = [NOTE, "a.md", "d/a.md", "d/b c.md", "e/f/g.md", "e/p.png"];
+
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    let (name, note) = input.split_once('\n').unwrap_or(("", input));
+    let document = Document::new(note.into());
+    let (text, parsed) = (document.text(), parse(document.text()));
+    spans(text, &parsed, name);
+    assert_eq!(headings(text), parsed.headings);
+    let mut properties = parsed.properties.iter();
+    if properties.any(|(key, value)| key.eq_ignore_ascii_case("private") && *value == true) {
+        assert!(is_private(text));
+    }
+    let to = format!("{name}.md");
+    let is_name = |name: &str| !name.is_empty() && !name.starts_with('.');
+    if to.split('/').all(is_name) && !to.contains(char::is_control) && !FILES.contains(&&*to) {
+        for from in &FILES[..3] {
+            keeps_graph(document.clone(), &parsed, from, &to);
+        }
+    }
+});
+
+fn spans(text: &str, parsed: &Parsed, name: &str) {
+    let line_of = |offset: usize| text[..offset].matches('\n').count() + 1;
+    assert!(text.is_char_boundary(parsed.body_start));
+    let mut reached = parsed.body_start;
+    for heading in &parsed.headings {
+        assert!(reached <= heading.span.start && text.get(heading.span.clone()).is_some());
+        assert!(text.get(heading.span.end..heading.section_end).is_some());
+        assert_eq!(heading.line, line_of(heading.span.start));
+        reached = heading.span.end;
+    }
+    for block in &parsed.blocks {
+        assert!(text[block.span.clone()].contains(&format!("^{}", block.id)));
+        assert_eq!(block.line, line_of(block.span.start));
+    }
+    for link in &parsed.links {
+        assert!(text.get(link.target_span.clone()).is_some());
+        assert!((1..=line_of(text.len())).contains(&link.line));
+    }
+    for name in parsed.headings.iter().take(3).map(|heading| &*heading.text).chain([name]) {
+        if let Ok(section) = parsed.section(name) {
+            assert!(text.get(section.span.start..section.content_start).is_some());
+            assert!(text.get(section.content_start..section.span.end).is_some());
+        }
+    }
+}
+
+/// After a move, each link that led to a file leads to that same file.
+fn keeps_graph(mut document: Document, old: &Parsed, from: &str, to: &str) {
+    let moved = |path: &str| if path == from { to } else { path }.to_owned();
+    let (mut before, mut after) = (Resolver::default(), Resolver::default());
+    for path in FILES {
+        before.insert(path.into());
+        after.insert(moved(path).into());
+    }
+    let text = document.text().to_owned();
+    if (Move { from, to, before: &before, after: &after }).rewrite(NOTE, &mut document).is_err() {
+        return assert_eq!(document.text(), text);
+    }
+    let new = parse(document.text());
+    assert_eq!(old.links.len(), new.links.len());
+    assert_eq!(is_private(&text), is_private(document.text()), "privacy");
+    for (old, new) in old.links.iter().zip(&new.links) {
+        assert_eq!(old.fragment, new.fragment);
+        if let Some(led) = before.resolve(NOTE, &old.target, old.kind) {
+            let leads = after.resolve(&moved(NOTE), &new.target, new.kind);
+            assert_eq!(leads.map(|path| path.to_string()), Some(moved(led)));
+        }
+    }
+}

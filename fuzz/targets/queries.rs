@@ -1,0 +1,82 @@
+//! Conditions and queries. The input is a line that serves as both, then a note.
+#![no_main]
+
+use std::sync::LazyLock;
+
+use jiff::tz::TimeZone;
+use notes::filter::{Condition, Facts, Outcome, Sort};
+use notes::markdown::{Parsed, parse};
+use notes::search::{Document, Part, Query, Shard, ShardBuilder, locate, rank};
+
+const NOTES: [&str; 3] = [
+    "# Garlic\nPlant garlic in autumn. Running water, Straße, Über.",
+    "# 预算\n明天讨论预算 ガイド 한글 книгами الكتاب garlic bread",
+    "# Hidden\nGarlic garlic planting zanzibar",
+];
+
+/// All the notes, and all but the last.
+static SHARDS: LazyLock<[Shard; 2]> = LazyLock::new(|| [shard(&NOTES), shard(&NOTES[..2])]);
+
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    let (typed, note) = input.split_once('\n').unwrap_or((input, NOTES[0]));
+    let parsed = parse(note);
+    conditions(typed, &parsed);
+
+    // A note that is not live leaves no trace in the hits or in the corrections.
+    let (hits, query) = search(&SHARDS[0], &[true, true, false], typed);
+    let (without, other) = search(&SHARDS[1], &[true, true], typed);
+    assert_eq!(hits, without);
+    assert_eq!(query.corrections(), other.corrections());
+
+    let starts: Vec<_> = parsed.headings.iter().map(|heading| heading.span.start).collect();
+    let located = locate(&query, note, parsed.body_start, &starts);
+    assert!(note.is_char_boundary(located.offset));
+    assert!(!located.snippet.contains(char::is_control) && located.snippet.chars().count() < 300);
+
+    // Any text, taken as a phrase, finds itself. A shard is slow to build, so only some try.
+    if let Some(phrase) = typed.strip_prefix("\"\"").filter(|rest| !rest.contains(['"', '“', '”']))
+    {
+        let (hits, query) = search(&shard(&[phrase]), &[true], &format!("\"{phrase}\""));
+        assert!(query.is_empty() || hits.len() == 1, "not found");
+    }
+});
+
+fn shard(texts: &[&str]) -> Shard {
+    let mut builder = ShardBuilder::new().unwrap();
+    for text in texts {
+        let note =
+            Document { path: "n.md", title: "", aliases: &[], headings: &[], tags: &[], text };
+        builder.add(&note).unwrap();
+    }
+    Shard::open(builder.finish().unwrap().into()).unwrap()
+}
+
+fn search(shard: &Shard, live: &[bool], typed: &str) -> (Vec<(u32, f32)>, Query) {
+    let mut query = Query::parse(typed);
+    let hits = rank(&[Part { shard, live }], &mut query).unwrap();
+    assert!(hits.iter().all(|hit| live[hit.doc as usize] && hit.score.is_finite()));
+    let mut hits: Vec<_> = hits.iter().map(|hit| (hit.doc, hit.score)).collect();
+    hits.sort_by_key(|(doc, _)| *doc);
+    (hits, query)
+}
+
+/// `!=` is the opposite of `=`, and what is less is also less or equal.
+fn conditions(typed: &str, note: &Parsed) {
+    let zone = &TimeZone::fixed(jiff::tz::offset(-11));
+    let modified = jiff::Timestamp::UNIX_EPOCH;
+    let facts = Facts { path: "n.md", title: "N", modified, zone, properties: &note.properties };
+    let outcome = |written: &str| Some(Condition::parse(written).ok()?.matches(&facts));
+    outcome(typed);
+    if let Ok(sort) = Sort::parse(typed) {
+        sort.key(&facts);
+    }
+    let Some((key, value)) = typed.split_once('=') else { return };
+    if key.contains(['!', '<', '>', '~']) {
+        return;
+    }
+    let with = |operator| outcome(&format!("{key}{operator} {value}"));
+    assert_eq!(with("=") == Some(Outcome::Yes), with("!=") == Some(Outcome::No));
+    for (strict, loose) in [("<", "<="), (">", ">=")] {
+        assert!(with(strict) != Some(Outcome::Yes) || with(loose) == Some(Outcome::Yes));
+    }
+}
