@@ -81,3 +81,38 @@ fn a_file_named_like_a_hidden_folder_can_be_restored() {
     client.ok("undo_change", json!({"change": change}));
     assert_eq!(sandbox.read("build"), b"script");
 }
+
+#[test]
+fn undoing_a_move_leaves_a_later_entry_of_that_name_alone() {
+    let sandbox = Sandbox::with(&[("dir/file", "x")]);
+    let mut client = sandbox.files(&[]);
+    let change =
+        client.ok("move_file", json!({"source": "dir", "destination": "n"}))["change"].clone();
+    client.ok("move_file", json!({"source": "n", "destination": "m"}));
+    client.ok("write_file", json!({"path": "n", "content": "unrelated"}));
+    assert!(
+        sandbox
+            .refuses(&mut client, "undo_change", json!({"change": change}))
+            .contains("changed since")
+    );
+}
+
+#[test]
+fn an_edit_after_a_crash_does_not_pass_for_a_step_that_landed() {
+    for point in 1.. {
+        let sandbox = Sandbox::with(&[("a.md", "[[b]]\n"), ("b.md", "")]);
+        let mut command = sandbox.command(&["notes", "vault", "--write"]);
+        command.env("RINGFENCE_CRASH_AT", point.to_string());
+        let mut client = Client::connect(command, Era::Modern);
+        client.send_call("move_note", json!({"note": "b", "to": "c"}));
+        if client.close().success() {
+            assert!(point > 5 || !cfg!(debug_assertions));
+            break;
+        }
+        let edited = [sandbox.read("a.md"), b"more\n".into()].concat();
+        sandbox.write("a.md", &edited);
+        sandbox.run(&["notes", "vault", "--write"]);
+        assert_eq!(sandbox.read("a.md"), edited);
+        assert!(sandbox.path("b.md").exists() || edited.starts_with(b"[[c]]"), "{point}");
+    }
+}

@@ -101,7 +101,7 @@ impl Files {
         plan: impl Fn(&Fence, &mut Plan) -> anyhow::Result<String>,
     ) -> Outcome {
         let fence = self.fence(call)?;
-        let (committed, mut text) = self.journal()?.commit(
+        let (committed, (mut text, can_be_undone)) = self.journal()?.commit(
             &fence,
             tool,
             &|done, total| call.progress(done, Some(total), "Changing files"),
@@ -109,12 +109,18 @@ impl Files {
                 let mut steps = Plan::default();
                 let text = plan(&fence, &mut steps)?;
                 ensure!(!call.cancelled(), "The call was cancelled.");
-                Ok((steps, text))
+                let can_be_undone = steps.can_be_undone();
+                Ok((steps, (text, can_be_undone)))
             },
         )?;
         text.extend(committed.notices.iter().map(|notice| format!("\n{notice}")));
         let Some(change) = committed.change else { return Ok(super::reply(text)) };
-        text += &format!("\nThis is change {change}; undo_change reverses it.");
+        let undo = if can_be_undone {
+            "undo_change reverses it"
+        } else {
+            "the file is too large for undo_change"
+        };
+        text += &format!("\nThis is change {change}; {undo}.");
         Ok(Reply::new(text.clone(), json!({"content": text, "change": change})))
     }
 

@@ -6,7 +6,8 @@ use cap_std::fs::FileType;
 
 use crate::{Error, Place, Result, platform};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Kind {
     File,
     Folder,

@@ -172,7 +172,7 @@ impl Plan {
             .meta()
             .is_ok_and(|meta| meta.kind() == Kind::File && meta.size() <= MAX_FINGERPRINTED_BYTES);
         let content = rewritten.or_else(|| is_small_file.then(|| fingerprint(child).ok())?);
-        self.steps.push(Step::Rename { from, to, content });
+        self.steps.push(Step::Rename { from, to, kind: child.kind(), content });
         Ok(())
     }
 
@@ -242,6 +242,9 @@ fn head(file: &Child) -> Result<(Vec<u8>, fence::Meta)> {
 pub(crate) fn writable(child: &Child) -> Result<PathBuf> {
     let path = child.path();
     Place::Found(child.clone()).check_writable().at(&path)?;
+    path.to_str()
+        .ok_or(fence::Error::BadPath("its name is not valid Unicode, so it cannot be recorded"))
+        .at(&path)?;
     Ok(path)
 }
 

@@ -62,6 +62,10 @@ impl Journal {
             applier.sweep(number, step)?;
             has_landed &= !is_still_to_do(fence, step)?;
         }
+        // A later edit hides whether its step had landed. Steps go in order, so the last one tells.
+        if let [_, .., Step::Put { path, after, .. }] = &change.steps[..] {
+            has_landed &= holds(fence, path, after)?;
+        }
         if !has_landed {
             applier.roll_back(&change.steps)?;
         }
@@ -98,7 +102,9 @@ impl Applier<'_> {
                 Step::Put { path, before, after } => {
                     Step::Put { path, before: after, after: before }
                 }
-                Step::Rename { from, to, content } => Step::Rename { from: to, to: from, content },
+                Step::Rename { from, to, kind, content } => {
+                    Step::Rename { from: to, to: from, kind, content }
+                }
                 Step::Append { .. } => continue,
             };
             if is_still_to_do(self.fence, &reverse)? {

@@ -50,6 +50,7 @@ pub enum Step {
     Rename {
         from: PathBuf,
         to: PathBuf,
+        kind: Kind,
         content: Option<Content>,
     },
     Append {

@@ -13,6 +13,11 @@ use crate::recover::is_within;
 use crate::{Change, Content, Error, Node, Plan, Result, State, Step};
 
 impl Plan {
+    /// False for an append to a file so large that the history could not hold its undo.
+    pub fn can_be_undone(&self) -> bool {
+        !self.steps.iter().any(|step| matches!(step, Step::Append { at, added, .. } if 2 * at + added.len > crate::MAX_CHANGE_BYTES))
+    }
+
     /// Refuses if a file is no longer as the change left it.
     pub fn undo(fence: &Fence, change: &Change) -> Result<Self> {
         if !is_within(fence, change) {
@@ -64,8 +69,9 @@ impl<'a> Undoing<'a> {
         match step {
             Step::Put { path, before, after } => self.put_back(path, before, after),
             Step::Append { path, at, added } => self.cut_back(path, *at, added),
-            Step::Rename { from, to, content } => {
+            Step::Rename { from, to, kind, content } => {
                 let moved = self.existing(to)?;
+                self.require(moved.kind() == *kind, to)?;
                 self.require(can_rename(self.fence, to, from)?, from)?;
                 let rewritten =
                     self.plan.steps.iter().any(|step| step.paths().any(|path| path == to));

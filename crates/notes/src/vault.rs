@@ -172,7 +172,8 @@ impl Vault {
             // Other failures show in the next call.
             if self.refresh(Need::Index, IDLE_SCAN / 10, &()).is_ok() {
                 self.compact().ok();
-            } else if let Err(error @ fence::Error::Gone(_)) = self.fence().check_in_place() {
+            }
+            if let Err(error @ fence::Error::Gone(_)) = self.fence().check_in_place() {
                 return error.into();
             }
             match &self.watcher {

@@ -80,7 +80,6 @@ impl Vault {
         };
 
         rewrite(plan, &from, loaded)?;
-        plan.rename(&file, &place)?;
         let names = [name_hash(&from), name_hash(&to)];
         for other in catalogue.notes().filter(|other| {
             other.path != from && names.iter().any(|name| other.linked_names.contains(name))
@@ -92,6 +91,8 @@ impl Vault {
             locked.truncate(MAX_LISTED / 10);
             return Err(Error::LinkedFromReadOnly { count, some: locked });
         }
+        // Last, because recovery can tell whether it landed whatever has been edited since.
+        plan.rename(&file, &place)?;
         let unreadable = catalogue.entries().filter_map(|(path, entry)| match entry {
             Entry::Unreadable(reason) => {
                 Some(Unreadable { path: path.clone(), reason: reason.clone() })
