@@ -154,7 +154,7 @@ fn an_outsized_rule_file_closes_the_folder_until_it_is_gone() {
     huge(&sandbox, ".ringfenceignore", "");
     let why = client.refused("read_text_file", json!({"path": "small.md"}));
     assert_mentions(&why, &[".ringfenceignore", "4 MiB"]);
-    for rules in ["a\n".repeat(2_000_000), "a*b?/*.c\n".repeat(40_000)] {
+    for rules in ["a\n".repeat(2_000_000), "a".repeat(2_000_000), "a*b?/*.c\n".repeat(40_000)] {
         sandbox.write(".ringfenceignore", rules);
         let why = client.refused("read_text_file", json!({"path": "small.md"}));
         assert_mentions(&why, &[".ringfenceignore", "past the limit"]);

@@ -10,6 +10,7 @@ use crate::{Error, Result};
 
 /// A compiled pattern takes far more memory than its text, and most of all one with wildcards.
 const MAX_LINES: usize = 50_000;
+const MAX_BYTES: usize = 1 << 20;
 const MAX_WILDCARD_BYTES: usize = 64 << 10;
 
 pub struct Patterns(Gitignore);
@@ -48,15 +49,16 @@ impl Patterns {
 
     pub(crate) fn new<'a>(lines: impl IntoIterator<Item = &'a str>) -> Result<Self, String> {
         let mut builder = GitignoreBuilder::new(".");
-        let mut wildcard_bytes = 0;
+        let (mut bytes, mut wildcard_bytes) = (0, 0);
         for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.starts_with('#')) {
             if line.contains(['\0', char::REPLACEMENT_CHARACTER]) {
                 return Err(format!("line {number} is not UTF-8 text"));
             }
+            bytes += line.len();
             wildcard_bytes += if line.contains(['*', '?', '[', '{']) { line.len() } else { 0 };
-            if number > MAX_LINES || wildcard_bytes > MAX_WILDCARD_BYTES {
+            if number > MAX_LINES || bytes > MAX_BYTES || wildcard_bytes > MAX_WILDCARD_BYTES {
                 return Err(format!(
-                    "line {number} is past the limit of 50,000 lines, or 64 KiB of lines with wildcards"
+                    "line {number} is past the limit of 50,000 lines, 1 MiB of patterns, or 64 KiB with wildcards"
                 ));
             }
             let mut folded = String::new();
