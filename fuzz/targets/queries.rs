@@ -33,11 +33,13 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     assert!(note.is_char_boundary(located.offset));
     assert!(!located.snippet.contains(char::is_control) && located.snippet.chars().count() < 300);
 
-    // Any text, taken as a phrase, finds itself. A shard is slow to build, so only some try.
-    if let Some(phrase) = typed.strip_prefix("\"\"").filter(|rest| !rest.contains(['"', '“', '”']))
+    // Any words, as a phrase, find themselves. A shard is slow to build, so only some try.
+    if let Some(phrase) = typed.strip_prefix("\"\"")
+        && phrase.contains(char::is_alphanumeric)
+        && !phrase.contains(['"', '“', '”', '„', '＂'])
     {
-        let (hits, query) = search(&shard(&[phrase]), &[true], &format!("\"{phrase}\""));
-        assert!(query.is_empty() || hits.len() == 1, "not found");
+        let (hits, _) = search(&shard(&[phrase]), &[true], &format!("\"{phrase}\""));
+        assert_eq!(hits.len(), 1, "not found");
     }
 });
 

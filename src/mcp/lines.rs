@@ -5,6 +5,8 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
 pub const MAX_LINE_BYTES: usize = 32 << 20;
 pub const MAX_ID_BYTES: usize = 1024;
+/// Room for the longest id and its key, with each byte written as an escape of six.
+const MAX_MEMBER_BYTES: usize = 6 * (MAX_ID_BYTES + r#""id":"""#.len());
 
 pub enum Line {
     Whole(Vec<u8>),
@@ -102,16 +104,36 @@ impl Skim {
                 }
                 _ => {}
             }
-            if self.depth == 1 && self.member.len() < MAX_ID_BYTES {
+            if self.depth == 1 && self.member.len() < MAX_MEMBER_BYTES {
                 self.member.push(byte);
             }
         }
     }
 
     fn end_member(&mut self) {
-        if let Some(value) = self.member.strip_prefix(br#""id":"#) {
-            self.id = serde_json::from_slice(value).ok();
+        let keys = [r#""id":"#, r#""\u0069d":"#, r#""i\u0064":"#, r#""\u0069\u0064":"#];
+        if let Some(value) = keys.iter().find_map(|key| self.member.strip_prefix(key.as_bytes())) {
+            let is_short =
+                |id: &RequestId| !matches!(id, RequestId::String(id) if id.len() > MAX_ID_BYTES);
+            self.id = serde_json::from_slice(value).ok().filter(is_short);
         }
         self.member.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_is_found_however_it_is_spelt() {
+        let skimmed = |key, id: &str| Skim::of(format!(r#"{{"{key}":"{id}","#).as_bytes()).id();
+        let longest = "a".repeat(MAX_ID_BYTES);
+        for key in ["id", r"\u0069d", r"i\u0064", r"\u0069\u0064"] {
+            for id in [&longest, &longest.replace('a', r"\u0061")] {
+                assert_eq!(skimmed(key, id), Some(RequestId::String(longest[..].into())));
+                assert_eq!(skimmed(key, &format!("{id}a")), None);
+            }
+        }
     }
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use text::{Document, clip, fold};
 
-use crate::markdown::{self, Link, LinkKind, Parsed};
+use crate::markdown::{self, Link, LinkKind, Parsed, is_private};
 use crate::resolver::Resolver;
 
 #[derive(Debug, thiserror::Error)]
@@ -61,7 +61,9 @@ impl Move<'_> {
         let mut paired = [paired_labels(text, &changes), targets.clone()].concat();
         paired.sort_by_key(|(span, _)| span.start);
         let splices = [paired, targets].into_iter().find(|splices| {
-            spliced(text, splices).is_some_and(|text| reads_as_meant(&text, &parsed, &changes))
+            spliced(text, splices).is_some_and(|new| {
+                reads_as_meant(&new, &parsed, &changes) && is_private(&new) == is_private(text)
+            })
         });
         document.splice(splices.ok_or_else(|| self.misread(note_path))?);
         Ok(count)

@@ -1,12 +1,14 @@
 //! Whether a note says `private: true`. In doubt, it does.
 
 use serde_json::{Map, Value};
+use text::{Lines, with_line_feeds};
 
-use super::{frontmatter, yaml};
+use super::frontmatter;
 
 const KEY: &str = "private";
 
 pub fn is_private(text: &str) -> bool {
+    let text = &*with_line_feeds(text.into());
     let Some(start) = frontmatter::opening(text) else { return false };
     let end = frontmatter::closing(text, start).map_or(text.len(), |line| line.start);
     let block = &text[start..end];
@@ -38,10 +40,8 @@ fn says_private(block: &str) -> bool {
     if find_key(block).is_none() && !block.contains('\\') {
         return false;
     }
-    match yaml::read(block, &mut { yaml::COPY_BUDGET }) {
-        Ok(document) => marks_private(&document.properties),
-        Err(_) => reads_as_private(block),
-    }
+    let front = frontmatter::read(block, 0..block.len(), &Lines::new(block));
+    marks_private(&front.properties) || (front.error.is_some() && reads_as_private(block))
 }
 
 fn marks_private(properties: &Map<String, Value>) -> bool {

@@ -127,6 +127,7 @@ fn private_never_fails_open() {
         "private:true",
         "private: !!bool true",
         "a: &a true\nprivate: *a",
+        "\"\\x70rivate\": true",
         "private: false\nprivate: true",
         "private: >-\n  yes",
         "  private: true",
@@ -143,6 +144,7 @@ fn private_never_fails_open() {
             }
         }
     }
+    assert!(is_private("---\nt: a: b\n{k: &a private, *a : true}\n---\n"));
     assert!(
         is_private("---\n\"priv\\x61te\": true\n---\n")
             && is_private("---\n<<: {private: true}\n---\n")
