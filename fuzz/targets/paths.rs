@@ -1,6 +1,5 @@
 //! Paths, root URIs and hide patterns. The input is a path, then lines of patterns.
 #![no_main]
-#![allow(clippy::disallowed_methods, reason = "the system is the oracle")]
 
 use std::fs;
 use std::os::unix::fs::symlink;
