@@ -162,3 +162,16 @@ fn an_outsized_rule_file_closes_the_folder_until_it_is_gone() {
     sandbox.remove(".ringfenceignore");
     assert_eq!(client.file_text("small.md"), "apple");
 }
+
+#[test]
+fn a_note_of_millions_of_marks_is_reported() {
+    let sandbox = Sandbox::new();
+    for (number, mark) in ["# a\n", "#a ", "[[a]]", "a ^b\n\n", "a\n=\n"].iter().enumerate() {
+        sandbox.write(&format!("{number}.md"), mark.repeat(1_000_000));
+    }
+    let overview = serve(&sandbox, &["notes"]).ok("overview", json!({}));
+    assert_eq!(
+        common::column(&overview["unreadable"], "path"),
+        ["0.md", "1.md", "2.md", "3.md", "4.md"]
+    );
+}

@@ -223,3 +223,14 @@ fn a_value_that_would_need_a_guess_is_named() {
         assert_mentions(&client.refused("search_notes", json!({"where": [condition]})), &[advice]);
     }
 }
+
+#[test]
+fn a_month_is_compared_only_with_dates() {
+    let sandbox =
+        Sandbox::with(&[("a.md", "---\ndue: tbd\n---\n"), ("b.md", "---\ndue: 2027-03\n---\n")]);
+    let mut client = sandbox.notes(&[]);
+    assert_eq!(client.hits(json!({"where": ["due>2027-02"]})), ["b.md"]);
+    assert!(
+        client.refused("search_notes", json!({"where": ["modified<2027-13"]})).contains("2027-13")
+    );
+}

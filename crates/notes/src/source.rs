@@ -8,6 +8,7 @@ use fence::{Batch, Child, Fence, Follow, Patterns, Place, Stamp};
 use crate::markdown;
 
 pub const MAX_NOTE_BYTES: u64 = 16 << 20;
+const MAX_MARKS: usize = 500_000;
 /// How much of an outsized note is read to see whether it is private.
 const HEAD_BYTES: u64 = 1 << 20;
 
@@ -125,8 +126,8 @@ pub(crate) fn load(child: &Child) -> Outcome {
     if markdown::is_private(&text) {
         return Outcome::Private(meta.stamp());
     }
-    if text::is_binary(&bytes) {
-        return Outcome::Unreadable("it is binary, not text".into());
+    if let Some(reason) = unfitness(&bytes, &text) {
+        return Outcome::Unreadable(reason.into());
     }
     Outcome::Note(Loaded {
         stamp: meta.stamp(),
@@ -135,6 +136,23 @@ pub(crate) fn load(child: &Child) -> Outcome {
         file: child.clone(),
         bytes,
     })
+}
+
+/// Why some bytes, which decode to `text`, cannot be served as a note.
+pub(crate) fn unfitness(bytes: &[u8], text: &str) -> Option<&'static str> {
+    // Each may be a heading, link, tag or block, and each of those takes memory to parse.
+    let marks = || {
+        let underlines = ["\n=", "\n--", "\n-\n", "\n-\r"]
+            .map(|start| memchr::memmem::find_iter(text.as_bytes(), start).count());
+        memchr::memchr3_iter(b'#', b'[', b'^', text.as_bytes()).count()
+            + underlines.iter().sum::<usize>()
+    };
+    if text::is_binary(bytes) {
+        Some("it is binary, not text: it has a NUL character")
+    } else {
+        (text.len() > MAX_MARKS && marks() > MAX_MARKS)
+            .then_some("it has over 500,000 marks of headings, links and tags; split it")
+    }
 }
 
 fn private_by_its_head(child: &Child) -> Option<Stamp> {

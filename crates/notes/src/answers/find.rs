@@ -309,7 +309,7 @@ impl<'a> Selection<'a> {
         doubtful.sort_unstable();
         let some = doubtful.get(..5).unwrap_or(&doubtful).join(", ");
         (!doubtful.is_empty()).then(|| {
-            format!("Left out {} note(s) with an ambiguous date, which could be day/month or month/day; write it as YYYY-MM-DD: {some}", doubtful.len())
+            format!("Left out {} note(s) whose date or number is ambiguous or unreadable; write it as YYYY-MM-DD, or as 1234.5: {some}", doubtful.len())
         })
     }
 }

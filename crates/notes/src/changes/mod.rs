@@ -20,7 +20,7 @@ pub use undo::{UndoRequest, Undone};
 
 use crate::answers::page::brief;
 use crate::catalogue::Catalogue;
-use crate::source::{Loaded, MAX_NOTE_BYTES};
+use crate::source::{Loaded, MAX_NOTE_BYTES, unfitness};
 use crate::vault::Need;
 use crate::{Caller, Error, Result, Vault, markdown};
 
@@ -160,15 +160,14 @@ impl Vault {
 
 /// No tool takes a note out of the catalogue, other than by deleting it.
 fn check_stays_a_note(bytes: &[u8]) -> Result<()> {
-    let why = match () {
-        _ if bytes.len() as u64 > MAX_NOTE_BYTES => "it would be larger than 16 MiB; split it",
-        _ if text::is_binary(bytes) => "a NUL character would make it a binary file",
-        _ if markdown::is_private(&text::with_line_feeds(text::decode(bytes).text)) => {
-            "only the user can make a note private"
-        }
-        _ => return Ok(()),
-    };
-    Err(Error::WouldLeaveCatalogue(why))
+    if bytes.len() as u64 > MAX_NOTE_BYTES {
+        return Err(Error::WouldLeaveCatalogue("it would be larger than 16 MiB; split it"));
+    }
+    let text = text::with_line_feeds(text::decode(bytes).text);
+    let hidden = markdown::is_private(&text).then_some("only the user can make a note private");
+    hidden
+        .or_else(|| unfitness(bytes, &text))
+        .map_or(Ok(()), |why| Err(Error::WouldLeaveCatalogue(why)))
 }
 
 fn check_revision(path: &str, loaded: &Loaded, given: &str) -> Result<()> {

@@ -107,6 +107,7 @@ impl Scalar {
                 )
             }
             (None, None) if bound.number.is_some() => self.number?.partial_cmp(&bound.number?),
+            (None, None) if bound.period().is_some() => Some(self.period()?.cmp(&bound.period()?)),
             (None, None) => Some(self.text.cmp(&bound.text)),
         }
     }
@@ -114,7 +115,9 @@ impl Scalar {
     /// `2027` or `2027-02`.
     pub fn period(&self) -> Option<(i16, Option<i8>)> {
         let (year, month) = match self.text.split_once('-') {
-            Some((year, month)) => (year, Some(month.parse().ok()?)),
+            Some((year, month)) => {
+                (year, Some(month.parse().ok().filter(|month| (1..=12).contains(month))?))
+            }
             None => (self.text.as_str(), None),
         };
         Some((year.parse().ok().filter(|_| year.len() == 4)?, month))
