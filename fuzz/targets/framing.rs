@@ -4,7 +4,7 @@
 #[allow(dead_code)]
 #[path = "../../src/mcp/lines.rs"]
 mod lines;
-#[allow(dead_code)]
+#[allow(dead_code, clippy::unnecessary_mut_passed)]
 #[path = "../../src/mcp/wire.rs"]
 mod wire;
 
