@@ -53,6 +53,9 @@ pub enum Error {
     Directory { path: PathBuf, cause: io::Error },
     #[error("{} was removed or replaced; start the server again", .0.display())]
     Gone(PathBuf),
+    /// Says nothing about the file, so it must not be recorded against it.
+    #[error("the server has too many open files; try again, or raise its limit (ulimit -n)")]
+    Exhausted,
     #[error("the kernel fence could not be set up: {0}")]
     Kernel(String),
     #[error("{0}")]
@@ -67,6 +70,8 @@ impl From<io::Error> for Error {
             io::ErrorKind::AlreadyExists => Self::Taken,
             io::ErrorKind::InvalidFilename => Self::BadName,
             io::ErrorKind::IsADirectory => Self::IsAFolder,
+            // ENFILE and EMFILE, which have no kind of their own.
+            _ if cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24)) => Self::Exhausted,
             _ => Self::Io(error),
         }
     }

@@ -50,7 +50,7 @@ impl Journal {
 
     pub(crate) fn with_store<T>(&self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
         let mut slot = self.store.lock().unwrap_or_else(PoisonError::into_inner);
-        match &mut *slot {
+        let outcome = match &mut *slot {
             Some(store) => work(store),
             None => {
                 // SQLite does not wait for others while it sets up a new database.
@@ -59,7 +59,10 @@ impl Journal {
                 drop(opening);
                 work(store)
             }
-        }
+        };
+        // Opened afresh next time, when the user may have removed the cause.
+        slot.take_if(|_| matches!(outcome, Err(Error::Damaged | Error::History(_))));
+        outcome
     }
 
     pub fn content(&self, content: &Content) -> Result<Vec<u8>> {
@@ -82,7 +85,11 @@ impl Journal {
     }
 
     pub fn clear(&self) -> Result<()> {
-        self.with_store(Store::clear)
+        match self.with_store(Store::clear) {
+            Err(Error::Damaged) => Store::reset(&self.own.path().join(store::FILE))
+                .and_then(|()| self.with_store(Store::clear)),
+            cleared => cleared,
+        }
     }
 
     pub(crate) fn with_true_state(&self, mut change: Change) -> Change {

@@ -54,6 +54,10 @@ pub enum Error {
     #[error("The history has format {0}, which only a newer Ringfence can open. Upgrade it.")]
     NewerFormat(u32),
     #[error(
+        "The history is damaged, and no change is made without it. The user can empty it with `ringfence log --clear`."
+    )]
+    Damaged,
+    #[error(
         "The history cannot be used ({0}), and no change is made without it. Check the free space and the folder that `ringfence log` names."
     )]
     History(Box<dyn std::error::Error + Send + Sync>),
@@ -80,7 +84,11 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::history(error)
+        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+        match error.sqlite_error_code() {
+            Some(DatabaseCorrupt | NotADatabase) => Self::Damaged,
+            _ => Self::history(error),
+        }
     }
 }
 

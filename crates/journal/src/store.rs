@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use rusqlite::config::DbConfig;
 use rusqlite::{
     Connection, MAIN_DB, OptionalExtension, Row, Transaction, TransactionBehavior, params,
 };
@@ -66,6 +67,14 @@ impl Store {
             transaction.commit()?;
         }
         Ok(Self(connection))
+    }
+
+    /// Empties even a damaged database, in place, so that servers which have it open follow.
+    pub fn reset(path: &Path) -> Result<()> {
+        let connection = Connection::open(path)?;
+        connection.busy_timeout(Duration::from_secs(30))?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
+        Ok(connection.execute_batch("VACUUM")?)
     }
 
     fn begin(&mut self) -> Result<Transaction<'_>> {

@@ -103,7 +103,7 @@ impl Source {
     /// Fails only when no note at all may be served.
     pub fn load(&self, batch: &mut Batch, path: &str) -> fence::Result<Outcome> {
         match self.find_in(batch, path, Follow::Nothing) {
-            Ok(Some(child)) => Ok(load(&child)),
+            Ok(Some(child)) => load(&child),
             Ok(None) => Ok(Outcome::Missing),
             Err(fence::Error::Io(error)) => Ok(Outcome::Unreadable(error.to_string())),
             Err(error) => Err(error),
@@ -111,31 +111,27 @@ impl Source {
     }
 }
 
-pub(crate) fn load(child: &Child) -> Outcome {
-    let (bytes, meta) = match child.read(MAX_NOTE_BYTES) {
-        Ok(read) => read,
-        Err(fence::Error::NotFound | fence::Error::IsAFolder) => return Outcome::Missing,
-        Err(error @ fence::Error::TooLarge { .. }) => {
-            return private_by_its_head(child)
-                .map_or_else(|| Outcome::Unreadable(error.to_string()), Outcome::Private);
-        }
-        Err(error) => return Outcome::Unreadable(error.to_string()),
-    };
+pub(crate) fn load(child: &Child) -> fence::Result<Outcome> {
+    Ok(match child.read(MAX_NOTE_BYTES) {
+        Ok((bytes, meta)) => judge(child, bytes, meta.stamp()),
+        Err(fence::Error::NotFound | fence::Error::IsAFolder) => Outcome::Missing,
+        Err(error @ fence::Error::Exhausted) => return Err(error),
+        Err(error @ fence::Error::TooLarge { .. }) => private_by_its_head(child)?
+            .map_or_else(|| Outcome::Unreadable(error.to_string()), Outcome::Private),
+        Err(error) => Outcome::Unreadable(error.to_string()),
+    })
+}
+
+fn judge(file: &Child, bytes: Vec<u8>, stamp: Stamp) -> Outcome {
     let text::Decoded { text, malformed } = text::decode(&bytes);
     let text = text::with_line_feeds(text);
     if markdown::is_private(&text) {
-        return Outcome::Private(meta.stamp());
+        return Outcome::Private(stamp);
     }
     if let Some(reason) = unfitness(&bytes, &text) {
         return Outcome::Unreadable(reason.into());
     }
-    Outcome::Note(Loaded {
-        stamp: meta.stamp(),
-        malformed,
-        text: text.into_owned(),
-        file: child.clone(),
-        bytes,
-    })
+    Outcome::Note(Loaded { stamp, malformed, text: text.into_owned(), file: file.clone(), bytes })
 }
 
 /// Why some bytes, which decode to `text`, cannot be served as a note.
@@ -155,9 +151,9 @@ pub(crate) fn unfitness(bytes: &[u8], text: &str) -> Option<&'static str> {
     }
 }
 
-fn private_by_its_head(child: &Child) -> Option<Stamp> {
-    let (file, meta) = child.open_file().ok()?;
+fn private_by_its_head(child: &Child) -> fence::Result<Option<Stamp>> {
+    let (file, meta) = child.open_file()?;
     let mut head = Vec::new();
-    file.take(HEAD_BYTES).read_to_end(&mut head).ok()?;
-    markdown::is_private(&text::with_line_feeds(text::decode(&head).text)).then(|| meta.stamp())
+    file.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(markdown::is_private(&text::with_line_feeds(text::decode(&head).text)).then(|| meta.stamp()))
 }

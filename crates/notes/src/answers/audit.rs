@@ -71,7 +71,9 @@ impl Visitor for Auditor<'_> {
             _ if !self.source.is_note(&self.source.relative(&path)) => {
                 (Standing::Other, "not Markdown; --include adds it".into())
             }
-            _ => match source::load(child) {
+            _ => match source::load(child)
+                .unwrap_or_else(|error| Outcome::Unreadable(error.to_string()))
+            {
                 Outcome::Note(_) => (Standing::Visible, String::new()),
                 Outcome::Private(_) => {
                     (Standing::Hidden, "private: true in its frontmatter".into())

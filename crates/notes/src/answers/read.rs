@@ -104,7 +104,7 @@ impl Vault {
     fn read_before_indexed(&self, path: &str) -> Option<(Arc<str>, Loaded)> {
         let child = (!self.is_ready()).then(|| self.source.find(path, Follow::Nothing))?.ok()??;
         let path = self.source.relative(&child.path());
-        match self.source.is_note(&path).then(|| source::load(&child))? {
+        match self.source.is_note(&path).then(|| source::load(&child))?.ok()? {
             Outcome::Note(loaded) => Some((path.into(), loaded)),
             _ => None,
         }

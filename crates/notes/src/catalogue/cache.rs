@@ -6,9 +6,10 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use fence::OwnDir;
 use tantivy::HasLen;
@@ -42,6 +43,7 @@ impl Cache {
     pub fn open(identity: &str) -> Option<Self> {
         let own = OwnDir::cache(&blake3::hash(identity.as_bytes()).to_hex()[..24]).ok()?;
         let lock = own.dir().create(LOCK).ok().map(|file| file.into_std());
+        remove_unused();
         Some(Self { own, lock })
     }
 
@@ -127,6 +129,27 @@ impl Cache {
             self.own.dir().remove_file(&file.name).ok();
         }
     }
+}
+
+/// A cache holds its notes' words, and must not outlive their vault for ever. Each start renews its lock's time.
+fn remove_unused() -> Option<()> {
+    const UNUSED_FOR: Duration = Duration::from_hours(30 * 24);
+    let all = OwnDir::cache("").ok()?;
+    for name in all.dir().entries().ok()?.flatten().map(|entry| entry.file_name()) {
+        let Ok(lock) = all.dir().open(Path::new(&name).join(LOCK)).map(|file| file.into_std())
+        else {
+            continue;
+        };
+        let age = lock
+            .metadata()
+            .and_then(|meta| meta.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
+        if age > Some(UNUSED_FOR) && lock.try_lock().is_ok() {
+            all.dir().remove_dir_all(name).ok();
+        }
+    }
+    Some(())
 }
 
 fn footer(index_len: u64, checksum: u32) -> Vec<u8> {

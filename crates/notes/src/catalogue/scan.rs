@@ -144,7 +144,7 @@ impl Visitor for Scanner<'_> {
                     || (is_note
                         && !matches!(
                             crate::source::load(child),
-                            crate::source::Outcome::Private(_)
+                            Ok(crate::source::Outcome::Private(_)) | Err(_)
                         ))
                 {
                     self.unreadable(&path, "its name is not valid Unicode".into());
@@ -177,7 +177,7 @@ impl Visitor for Scanner<'_> {
 
     fn failed(&mut self, path: &Path, error: Error) {
         match error {
-            Error::Rules { .. } | Error::Gone(_) => self.fatal = Some(error),
+            Error::Rules { .. } | Error::Gone(_) | Error::Exhausted => self.fatal = Some(error),
             _ if path == self.source.root => self.fatal = Some(error),
             _ => {
                 // The cause may pass, and no event would say so.
