@@ -61,7 +61,9 @@ impl Journal {
             }
         };
         // Opened afresh next time, when the user may have removed the cause.
-        slot.take_if(|_| matches!(outcome, Err(Error::Damaged | Error::History(_))));
+        slot.take_if(|store| {
+            store.is_read_only() || matches!(outcome, Err(Error::Damaged | Error::History(_)))
+        });
         outcome
     }
 
@@ -111,13 +113,29 @@ impl Journal {
         // A change that cannot be settled must not stop unrelated ones; `log` shows it.
         self.settle_interrupted(fence).ok();
         let mut turn = Turn::default();
-        let mut attempts = 1..ATTEMPTS;
+        let (mut attempts, mut met) = (1..ATTEMPTS, Vec::new());
         loop {
+            let version = self.with_store(|store| store.version()).ok();
             let (plan, outcome) = plan()?;
             if plan.steps.is_empty() {
                 return Ok((Committed::default(), outcome));
             }
-            turn.cover(&self.own, plan.steps.iter().flat_map(Step::paths))?;
+            let has_waited = turn.cover(&self.own, plan.steps.iter().flat_map(Step::paths))?;
+            // We hold these paths, so the server of such a change has died since we last looked.
+            if let Some(dead) =
+                self.pending_on(fence, &plan.steps)?.find(|dead| !met.contains(&dead.id))
+            {
+                met.push(dead.id);
+                turn = Turn::default();
+                self.settle(fence, &dead).ok();
+                continue;
+            }
+            // A move also depends on the links in files that it leaves alone, which `check` cannot
+            // see, and another server may have been half-way through them.
+            let is_move = plan.steps.iter().any(|step| matches!(step, Step::Rename { .. }));
+            if is_move && has_waited && version != Some(self.with_store(|store| store.version())?) {
+                continue;
+            }
             match check(fence, &plan.steps).and_then(|()| self.land(fence, tool, progress, plan)) {
                 Err(Error::Conflict(_)) if attempts.next().is_some() => {}
                 landed => return Ok((landed?, outcome)),

@@ -23,7 +23,12 @@ pub(crate) struct Turn {
 
 impl Turn {
     /// Adds paths. All the locks are taken again in one order, so two servers cannot deadlock.
-    pub fn cover<'a>(&mut self, own: &OwnDir, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+    /// Says whether that was needed.
+    pub fn cover<'a>(
+        &mut self,
+        own: &OwnDir,
+        paths: impl Iterator<Item = &'a Path>,
+    ) -> Result<bool> {
         let stripe = |path: &Path| {
             blake3::hash(text::fold(&path.to_string_lossy()).as_bytes()).as_bytes()[0] % STRIPES
         };
@@ -35,7 +40,7 @@ impl Turn {
                 self.files.push(lock(own, &format!("{stripe}.lock"))?);
             }
         }
-        Ok(())
+        Ok(self.stripes.len() > held)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Settling a change whose server ended part-way.
 
+use std::collections::HashSet;
+
 use fence::{Fence, Follow};
 
 use crate::apply::{Applier, can_rename, holds, place};
@@ -38,6 +40,22 @@ impl Journal {
         Ok(pending
             .map(|change| self.with_true_state(change))
             .filter(|change| change.state == State::Interrupted))
+    }
+
+    /// The pending changes within the fence that share a path with these steps.
+    pub(crate) fn pending_on<'a>(
+        &self,
+        fence: &'a Fence,
+        steps: &'a [Step],
+    ) -> Result<impl Iterator<Item = Change> + use<'a>> {
+        let overlaps = |change: &Change| {
+            let theirs: HashSet<_> = change.steps.iter().flat_map(Step::paths).collect();
+            steps.iter().flat_map(Step::paths).any(|path| theirs.contains(path))
+        };
+        Ok(self
+            .with_store(|store| store.pending())?
+            .into_iter()
+            .filter(move |change| overlaps(change) && is_within(fence, change)))
     }
 
     pub(crate) fn settle_interrupted(&self, fence: &Fence) -> Result<Vec<(ChangeId, State)>> {

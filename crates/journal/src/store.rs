@@ -77,6 +77,15 @@ impl Store {
         Ok(connection.execute_batch("VACUUM")?)
     }
 
+    pub fn is_read_only(&self) -> bool {
+        self.0.is_readonly(MAIN_DB).unwrap_or(true)
+    }
+
+    /// Differs once another server has written to the history.
+    pub fn version(&self) -> Result<i64> {
+        Ok(self.0.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))?)
+    }
+
     fn begin(&mut self) -> Result<Transaction<'_>> {
         Ok(self.0.transaction_with_behavior(TransactionBehavior::Immediate)?)
     }
