@@ -82,15 +82,15 @@ pub fn run(args: &Args) -> Result<()> {
 
     let all = client.call("list_tasks", json!({"status": "all"}))?.result;
     ensure!(all["structuredContent"]["total"] == tasks, "list_tasks miscounts");
-    let ours = ask(&mut client, questions().map(|question| question.1))?;
-    drop(client);
-    let mut peers = Vec::new();
-    if !args.no_peers {
-        let figures = turbovault(vault);
-        let figures =
-            figures.inspect_err(|error| println!("TurboVault was not measured: {error:#}"));
-        peers.push(("TurboVault", figures.unwrap_or_default()));
+    let mut asked = vec![(client, questions().map(|question| question.1))];
+    match (!args.no_peers).then(|| turbovault(vault, home.path())) {
+        Some(Ok(peer)) => asked.push((peer, questions().map(|question| question.2))),
+        Some(Err(error)) => println!("TurboVault was not measured: {error:#}"),
+        None => {}
     }
+    let mut figures = ask(&mut asked)?;
+    let ours = figures.remove(0);
+    let peers = Vec::from_iter(figures.pop().map(|figures| ("TurboVault", figures)));
     let rows =
         questions().map(|question| [question.0.into(), question.0.replace(" (", ", first call (")]);
     println!();
@@ -98,22 +98,29 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn turbovault(vault: &Path) -> Result<Figures> {
-    let home = servers::scratch_folder()?;
-    let mut command = servers::turbovault(home.path())?;
+fn turbovault(vault: &Path, home: &Path) -> Result<Client> {
+    let mut command = servers::turbovault(home)?;
     command.arg("--vault").arg(vault).args(["--profile", "production"]);
     let mut client = Client::connect(command)?;
     client.call("search", json!({"query": "ticket", "limit": 1}))?;
-    ask(&mut client, questions().map(|question| question.2))
+    Ok(client)
 }
 
-/// For each call its median time, and that of the first, which may build what the others reuse.
-fn ask(client: &mut Client, calls: [Call; 4]) -> Result<Figures> {
-    let mut figures = Vec::new();
-    for (tool, arguments) in calls {
-        let time = |_| Ok(milliseconds(client.call(tool, arguments.clone())?.took));
-        let times = (0..=SAMPLES).map(time).collect::<Result<Vec<_>>>()?;
-        figures.extend([quantile(&times[1..], 0.5), Some(times[0])]);
+/// For each server and call the median time, and that of the first, which may build what the others
+/// reuse. The servers take turns.
+fn ask(asked: &mut [(Client, [Call; 4])]) -> Result<Vec<Figures>> {
+    let mut figures = vec![Figures::new(); asked.len()];
+    for question in 0..questions().len() {
+        let mut times = vec![Vec::new(); asked.len()];
+        for _ in 0..=SAMPLES {
+            for ((client, calls), times) in asked.iter_mut().zip(&mut times) {
+                let (tool, arguments) = calls[question].clone();
+                times.push(milliseconds(client.call(tool, arguments)?.took));
+            }
+        }
+        for (figures, times) in figures.iter_mut().zip(times) {
+            figures.extend([quantile(&times[1..], 0.5), Some(times[0])]);
+        }
     }
     Ok(figures)
 }

@@ -11,9 +11,12 @@ pub fn scratch_folder() -> Result<TempDir> {
 }
 
 /// `RINGFENCE_BINARY` names another build, to compare two.
+pub fn binary() -> PathBuf {
+    std::env::var_os("RINGFENCE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_ringfence").into()).into()
+}
+
 pub fn ringfence(home: &Path) -> Command {
-    let other = std::env::var_os("RINGFENCE_BINARY");
-    at_home(other.as_ref().map_or(Path::new(env!("CARGO_BIN_EXE_ringfence")), Path::new), home)
+    at_home(&binary(), home)
 }
 
 pub fn qmd(home: &Path) -> Result<Command> {
@@ -45,7 +48,7 @@ fn installed(file: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn at_home(program: &Path, home: &Path) -> Command {
+pub fn at_home(program: &Path, home: &Path) -> Command {
     let mut command = Command::new(program);
     command
         .current_dir(home)

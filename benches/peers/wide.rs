@@ -2,6 +2,7 @@
 //! `wide.txt` lists the work.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,8 +15,10 @@ use crate::table::cell;
 use crate::{servers, wide_input};
 
 /// A paragraph is repeated within these bounds, until it has had its time.
-const ROUNDS: std::ops::Range<usize> = 3..25;
-const TIME: Duration = Duration::from_millis(400);
+const ROUNDS: std::ops::Range<usize> = 3..60;
+const TIME: Duration = Duration::from_millis(2000);
+/// Beside another build, a row is flagged when it takes this many times as long.
+const LOSS: f64 = 1.2;
 /// A row is flagged when it grows this many times faster than its job.
 const SLACK: f64 = 2.0;
 
@@ -27,6 +30,9 @@ pub struct Args {
     /// Only the rows that hold this text, with those that they run with
     #[arg(long, default_value = "")]
     only: String,
+    /// In place of the small input, this other build on the large one
+    #[arg(long)]
+    beside: Option<PathBuf>,
     #[command(flatten)]
     link: Link,
 }
@@ -52,6 +58,7 @@ impl<'a> Step<'a> {
 
 /// An input of one size, and its servers.
 struct World {
+    binary: PathBuf,
     notes: Client,
     files: Client,
     home: TempDir,
@@ -62,11 +69,11 @@ struct World {
 }
 
 impl World {
-    fn new(scale: usize, link: Link) -> Result<Self> {
+    fn new(binary: PathBuf, scale: usize, link: Link) -> Result<Self> {
         let home = servers::scratch_folder()?;
         wide_input::write(home.path(), scale)?;
         let start = |server: &str, options: &[&str]| {
-            let mut command = servers::ringfence(home.path());
+            let mut command = servers::at_home(&binary, home.path());
             command.arg(server).arg(home.path().join(server)).args(options);
             Client::connect_by(command, link)
         };
@@ -84,6 +91,7 @@ impl World {
             ("$TEXT", json!(wide_input::large_text(scale)).to_string()),
         ]);
         Ok(Self {
+            binary,
             notes,
             files,
             home,
@@ -98,22 +106,17 @@ impl World {
         self.variables.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value))
     }
 
-    /// The median time of each step.
-    fn measure(&mut self, steps: &[Step]) -> Result<Vec<f64>> {
-        let mut times = vec![Vec::new(); steps.len()];
-        let start = Instant::now();
-        for _ in (0..ROUNDS.end).take_while(|&round| round < ROUNDS.start || start.elapsed() < TIME)
-        {
-            self.variables.insert("$WORD", (0..12).map(|_| self.random.lowercase()).collect());
-            for (step, times) in steps.iter().zip(&mut times) {
-                let name = format!("{} {} at scale {}", step.action, step.arguments, self.scale);
-                let (took, answer) = self.perform(step).context(name.clone())?;
-                let expected = self.fill(step.expected);
-                ensure!(answer.contains(&expected), "{name}: no {expected} in {answer:.400}");
-                times.push(milliseconds(took));
-            }
-        }
-        times.iter().map(|times| quantile(times, 0.5).context("no round was run")).collect()
+    /// The time of each step.
+    fn round(&mut self, steps: &[Step]) -> Result<Vec<f64>> {
+        self.variables.insert("$WORD", (0..12).map(|_| self.random.lowercase()).collect());
+        let time = |step: &Step| {
+            let name = format!("{} {} at scale {}", step.action, step.arguments, self.scale);
+            let (took, answer) = self.perform(step).context(name.clone())?;
+            let expected = self.fill(step.expected);
+            ensure!(answer.contains(&expected), "{name}: no {expected} in {answer:.400}");
+            Ok(milliseconds(took))
+        };
+        steps.iter().map(time).collect()
     }
 
     fn perform(&mut self, step: &Step) -> Result<(Duration, String)> {
@@ -123,7 +126,7 @@ impl World {
             Some(("notes", what)) => (&mut self.notes, what),
             Some(("files", what)) => (&mut self.files, what),
             Some(("command", what)) => {
-                let output = servers::ringfence(self.home.path())
+                let output = servers::at_home(&self.binary, self.home.path())
                     .arg(what)
                     .args(arguments.split_whitespace())
                     .output()?;
@@ -162,29 +165,49 @@ impl World {
     }
 }
 
-fn report(steps: &[Step], small: &mut World, large: &mut World) -> Result<()> {
-    let times = small.measure(steps)?.into_iter().zip(large.measure(steps)?);
-    for (step, (small, large)) in steps.iter().zip(times).filter(|(step, _)| !step.row.is_empty()) {
-        let Step { row, allowed, .. } = step;
-        let flag = if large / small > SLACK * allowed.parse::<f64>()? {
-            " **outgrows its job**"
-        } else {
-            ""
+/// The two take turns, so that a change in the machine's speed meets both.
+fn report(steps: &[Step], worlds: &mut [World; 2], compares_builds: bool) -> Result<()> {
+    let (mut rounds, start) = (Vec::new(), Instant::now());
+    while rounds.len() < ROUNDS.start || rounds.len() < ROUNDS.end && start.elapsed() < TIME {
+        rounds.push([worlds[0].round(steps)?, worlds[1].round(steps)?]);
+    }
+    for (index, Step { row, allowed, .. }) in steps.iter().enumerate() {
+        let median = |world: usize| {
+            quantile(&Vec::from_iter(rounds.iter().map(|round| round[world][index])), 0.5)
         };
-        let growth = cell(Some(large / small), "×");
-        let [small, large] = [small, large].map(|time| cell(Some(time), ""));
-        println!("| {row} | {small} | {large} | {growth}{flag} | {allowed}× |");
+        let (first, second) = median(0).zip(median(1)).context("no round was run")?;
+        if row.is_empty() {
+            continue;
+        }
+        let verdict = match compares_builds {
+            true if second / first > LOSS => " **slower** |".into(),
+            true => " |".into(),
+            false if second / first > SLACK * allowed.parse::<f64>()? => {
+                format!(" **outgrows its job** | {allowed}× |")
+            }
+            false => format!(" | {allowed}× |"),
+        };
+        let ratio = cell(Some(second / first), "×");
+        let [first, second] = [first, second].map(|time| cell(Some(time), ""));
+        println!("| {row} | {first} | {second} | {ratio}{verdict}");
     }
     Ok(())
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let scale = usize::from(args.scale);
-    let (mut small, mut large) =
-        (World::new(scale / 10, args.link)?, World::new(scale, args.link)?);
-    println!(
-        "| Work | Small (ms) | Large (ms) | Growth | The job allows |\n|---|---:|---:|---:|---:|"
-    );
+    let (first, header) = match &args.beside {
+        Some(other) => (
+            World::new(other.canonicalize()?, scale, args.link)?,
+            "| Work | The other (ms) | This build (ms) | Ratio |\n|---|---:|---:|---:|",
+        ),
+        None => (
+            World::new(servers::binary(), scale / 10, args.link)?,
+            "| Work | Small (ms) | Large (ms) | Growth | The job allows |\n|---|---:|---:|---:|---:|",
+        ),
+    };
+    let mut worlds = [first, World::new(servers::binary(), scale, args.link)?];
+    println!("{header}");
     let mut failures = 0;
     for paragraph in include_str!("wide.txt").replace('\r', "").split("\n\n") {
         let lines = paragraph.lines().filter(|line| !line.starts_with('#'));
@@ -194,7 +217,7 @@ pub fn run(args: &Args) -> Result<()> {
         if absent || !steps.iter().any(|step| step.row.contains(&args.only)) {
             continue;
         }
-        if let Err(error) = report(&steps, &mut small, &mut large) {
+        if let Err(error) = report(&steps, &mut worlds, args.beside.is_some()) {
             eprintln!("{error:#}");
             failures += 1;
         }
