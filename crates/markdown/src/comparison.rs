@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use text::{Kept, clip};
 
+use crate::spans::covering;
 use crate::structure::{FrontmatterError, Heading, Link, Parsed};
 
 const MAX_QUOTED_CHARS: usize = 80;
@@ -123,8 +124,7 @@ fn same_link<'a>(old: &'a Link, new: Option<&'a Link>) -> Result<LinkPair<'a>, M
 }
 
 fn heading_at(parsed: &Parsed, offset: usize) -> Option<&Heading> {
-    let before = parsed.headings.partition_point(|heading| heading.span.start <= offset);
-    parsed.headings[..before].last().filter(|heading| heading.span.contains(&offset))
+    covering(&parsed.headings, |heading| &heading.span, offset)
 }
 
 /// Without their line ends.

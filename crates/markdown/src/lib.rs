@@ -20,6 +20,7 @@ mod note;
 mod private;
 mod section;
 mod snippet;
+mod spans;
 mod structure;
 mod tasks;
 #[cfg(test)]
@@ -35,7 +36,7 @@ pub use encoded::blanked;
 pub use fields::add_value;
 pub use landings::Landings;
 pub use limits::excess;
-pub use note::{outline, outline_of_body, parse};
+pub use note::{outline, outline_of_body, outline_of_headings, parse};
 pub use private::{is_private, is_undecided};
 pub use section::{Section, SectionError};
 pub use snippet::{snippet, without_addresses};

@@ -3,11 +3,12 @@
 //! pulldown-cmark builds a tree of all that it is given, at 48 bytes for each mark, line and cell.
 //! So it is given a window of the note at a time.
 
-use memchr::{memchr2, memchr3_iter, memmem};
+use memchr::{memchr_iter, memchr2, memchr3_iter, memmem};
 
 /// The most that is given at once, but for the rest of the last line.
 pub const MAX_WINDOW_BYTES: usize = 512 << 10;
 const MAX_MARKS: usize = 500_000;
+const INLINE_MARKS: &[u8] = b"*_&\\<`[]|";
 /// However short a line is, it costs a step for each quote or list that is open, and a cell for
 /// each column of its table. A window may take this many for each of its bytes, and in all.
 const MAX_STEPS_PER_BYTE: usize = 8;
@@ -15,11 +16,13 @@ const MAX_STEPS: usize = 1 << 20;
 
 /// Why a text is too dense to be served as a note.
 pub fn excess(text: &str) -> Option<&'static str> {
+    let mut rest = text.as_bytes();
+    let mut lines = std::iter::from_fn(|| rest.split_off(..first_line(rest).len().max(1)));
     if text.len() <= MAX_MARKS {
         None
     } else if kept_marks(text.as_bytes()) > MAX_MARKS {
         Some("it has over 500,000 marks of headings, links, tags and comments; split it")
-    } else if text.split(['\n', '\r']).any(|line| overflow(line.as_bytes()).is_some()) {
+    } else if lines.any(|line| overflow(line).is_some()) {
         Some("it has a line with over 500,000 marks of Markdown; break it up")
     } else {
         None
@@ -88,7 +91,12 @@ fn overflow(line: &[u8]) -> Option<usize> {
         return None;
     }
     let margin = margin(line).len();
+    // Counting is many times faster than placing.
+    let count: usize = INLINE_MARKS.iter().map(|mark| memchr_iter(*mark, line).count()).sum();
+    if margin + count <= MAX_MARKS {
+        return None;
+    }
     let is_mark =
-        |&at: &usize| b"*_&\\<`[]|".contains(&line[at]) || at < margin && is_level(line[at]);
+        |&at: &usize| INLINE_MARKS.contains(&line[at]) || at < margin && is_level(line[at]);
     (0..line.len()).filter(is_mark).nth(MAX_MARKS)
 }

@@ -1,10 +1,13 @@
 //! Joins the frontmatter and the body into one structure.
 
+use std::ops::Range;
+
 use text::{Lines, fold};
 
 use crate::dialect::Dialect;
 use crate::frontmatter::{self, Frontmatter, Head, page};
-use crate::structure::{Link, LinkKind, Notation, Outline, Parsed, StretchKind, Tasks};
+use crate::spans::covering;
+use crate::structure::{Heading, Link, LinkKind, Notation, Outline, Parsed, StretchKind, Tasks};
 use crate::{body, links, section, tasks};
 
 /// What [`parse`] finds of these, without reading properties, links or tags.
@@ -22,6 +25,19 @@ pub fn outline_of_body(text: &str) -> Outline {
     body::outline(text, 0)
 }
 
+/// The headings alone, from the spans that an earlier parse of this very text gave them. Nothing
+/// between them is read, so their lines are not counted.
+pub fn outline_of_headings(text: &str, spans: &[Range<usize>]) -> Option<Outline> {
+    let heading = |span: &Range<usize>| {
+        let alone = outline_of_body(text.get(span.clone())?).headings.pop()?;
+        Some(Heading { span: span.clone(), ..alone })
+    };
+    let headings = spans.iter().map(heading).collect::<Option<_>>()?;
+    let mut outline = Outline { headings, ..Outline::default() };
+    outline.end_sections(text.len());
+    Some(outline)
+}
+
 pub fn parse(text: &str, dialect: Dialect) -> Parsed {
     let (lines, head) = (&Lines::new(text), frontmatter::split(text, dialect));
     let (front, body_start) = (frontmatter::read(text, &head), head.body_start);
@@ -37,10 +53,8 @@ pub fn parse(text: &str, dialect: Dialect) -> Parsed {
     let front_tags = front.tags();
     let tags = distinct(front_tags.iter().map(String::as_str).chain(body.tags));
     let is_code = |link: &Link| {
-        let before = &stretches[..stretches.partition_point(|it| it.span.start <= link.span.start)];
-        before
-            .last()
-            .is_some_and(|it| it.kind == StretchKind::Fence && link.span.start < it.span.end)
+        let stretch = covering(&stretches, |it| &it.span, link.span.start);
+        stretch.is_some_and(|it| it.kind == StretchKind::Fence)
     };
     let mut links = body.links;
     links.extend(links::hugo::links(text, body_start, lines).filter(|link| !is_code(link)));

@@ -6,6 +6,7 @@ use text::with_line_feeds;
 
 use crate::frontmatter::{self, page};
 use crate::note::outline_of_body;
+use crate::spans::covering;
 use crate::structure::{Notation, StretchKind};
 use crate::{Dialect, lines::line_end};
 use marks::{find_key, reads_as_private, says_private};
@@ -59,10 +60,7 @@ fn in_body(text: &str) -> bool {
         stretches.retain(|stretch| stretch.kind == StretchKind::Fence && stretch.closed);
         stretches
     });
-    let is_code = |at: usize| {
-        let before = &fences[..fences.partition_point(|fence| fence.span.start <= at)];
-        before.last().is_some_and(|fence| at < fence.span.end)
-    };
+    let is_code = |at: usize| covering(&fences, |fence| &fence.span, at).is_some();
     let mut at = 0;
     while let Some(found) = find_key(&text[at..]) {
         let start = text[at..at + found].rfind('\n').map_or(at, |feed| at + feed + 1);

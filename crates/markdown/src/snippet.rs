@@ -33,7 +33,8 @@ pub fn snippet(
     dialect: Dialect,
 ) -> String {
     let (text, mut quote) = (&text[..passage.end], Quote::default());
-    let first = text[..at].rfind('\n').map_or(0, |end| end + 1).max(passage.start);
+    let line_start = memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |end| end + 1);
+    let first = line_start.max(passage.start);
     let (mut next, mut follows_break) = (first, true);
     for _ in 0..MAX_LINES {
         if next == text.len() {
@@ -132,7 +133,8 @@ fn is_layout(content: &str) -> bool {
     content.chars().all(|c| " \t-=*_|:%$".contains(c))
         || content.starts_with("```") && !content[3..].trim_start_matches('`').contains('`')
         || content.starts_with("~~~")
-        || content.split_once(":: ").is_some_and(|(key, value)| is_bookkeeping(key, value))
+        || memchr::memmem::find(content.as_bytes(), b":: ")
+            .is_some_and(|at| is_bookkeeping(&content[..at], &content[at + 3..]))
 }
 
 /// The last whole words of what leads up to the place.

@@ -8,6 +8,7 @@ use text::{Lines, fold};
 
 use crate::dialect::Dialect;
 use crate::lines::{item_content, line_end};
+use crate::spans::covering;
 use crate::structure::{Field, Mark, Parsed, Progress, StretchKind, Task, Tasks};
 
 #[rustfmt::skip]
@@ -92,7 +93,7 @@ fn within<'a, T>(all: &'a [T], start: impl Fn(&T) -> usize, span: &Range<usize>)
 }
 
 fn covers(spans: &[Range<usize>], at: usize) -> bool {
-    spans[..spans.partition_point(|span| span.start <= at)].last().is_some_and(|it| at < it.end)
+    covering(spans, |span| span, at).is_some()
 }
 
 /// The end of an item's first line and the indented ones that go on with it.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::commonmark::Inline;
 use crate::dialect::Dialect;
 use crate::lines::{item_content, line_end};
+use crate::spans::covering;
 use crate::structure::Field;
 use crate::tasks;
 
@@ -23,10 +24,8 @@ impl Annotations {
     /// Every line is looked at, since Obsidian and Logseq take a deeply indented item for one
     /// where CommonMark sees more of the paragraph above.
     pub fn read(&mut self, text: &str, span: Range<usize>, inlines: &[Inline], dialect: Dialect) {
-        let is_prose = |at: usize| {
-            let before = &inlines[..inlines.partition_point(|inline| inline.span.start <= at)];
-            span.contains(&at) && before.last().is_none_or(|inline| inline.span.end <= at)
-        };
+        let is_prose =
+            |at: usize| span.contains(&at) && covering(inlines, |it| &it.span, at).is_none();
         let task = |line: usize| {
             let at = line + item_content(&text[line..])?;
             (tasks::mark(&text[at..], dialect).is_some() && is_prose(at)).then_some(at)

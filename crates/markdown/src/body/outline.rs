@@ -6,6 +6,7 @@ use text::Lines;
 
 use super::commonmark::Leaf;
 use crate::lines::{run_of, starts_line};
+use crate::spans::covering;
 use crate::structure::{Block, Heading, Outline, Stretch, StretchKind};
 
 pub struct Outliner<'a> {
@@ -33,9 +34,7 @@ impl<'a> Outliner<'a> {
 
     /// Whether `at` lies in one of the stretches so far.
     pub fn hides(&self, at: usize) -> bool {
-        let stretches = &self.found.stretches;
-        let before = &stretches[..stretches.partition_point(|stretch| stretch.span.start <= at)];
-        before.last().is_some_and(|stretch| at < stretch.span.end)
+        covering(&self.found.stretches, |it| &it.span, at).is_some()
     }
 
     /// Adds the heading that is written at `span`, after the stretches in it.

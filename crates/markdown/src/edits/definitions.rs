@@ -9,6 +9,7 @@ use text::{clip, fold};
 use super::bounds::Unclear;
 use crate::lines::{Splice, content};
 use crate::note::outline_of_body;
+use crate::spans::covering;
 
 struct Definition<'a> {
     label: &'a str,
@@ -21,10 +22,7 @@ fn definitions(text: &str) -> Vec<Definition<'_>> {
         return Vec::new();
     }
     let stretches = outline_of_body(text).stretches;
-    let is_hidden = |at: usize| {
-        let before = &stretches[..stretches.partition_point(|it| it.span.start <= at)];
-        before.last().is_some_and(|it| at < it.span.end)
-    };
+    let is_hidden = |at: usize| covering(&stretches, |it| &it.span, at).is_some();
     let (mut found, mut end, mut is_open) = (Vec::<Definition>::new(), 0, false);
     for line in text.split_inclusive('\n') {
         let start = end;
