@@ -54,7 +54,7 @@ pub fn tree(
     page: &Page,
 ) -> Result<Tree, ListError> {
     let reach = page.reach(LEAST_ENTRY_BYTES)?;
-    let mut reader = Reader::new(fence, top, excludes);
+    let mut reader = Reader { excludes, tracked: fence.with_gitignore(), hidden: 0 };
     let entries = first_entries(&mut reader, top, depth.unwrap_or(usize::MAX), reach, page)?;
     let hidden = (reader.hidden > 0).then(|| HIDDEN_NOTICE.to_owned());
     let total = entries.len();
@@ -97,47 +97,64 @@ pub fn tree(
     Ok(Tree { json: render(shown.into_values().collect()), notice })
 }
 
+/// What holds for the things in a folder.
+enum Standing {
+    /// No `.gitignore` is in force.
+    Source,
+    /// Source, unless git ignores it. This is the folder as git's rules see it.
+    Tracked(Child),
+    Bulk,
+}
+
 struct Reader<'a> {
     excludes: &'a Excludes,
-    /// The fence that leaves out what git ignores, unless that is the whole tree.
-    tracked: Option<Fence>,
+    /// The fence that leaves out what git ignores.
+    tracked: Fence,
     hidden: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn new(fence: &Fence, top: &Folder, excludes: &'a Excludes) -> Self {
-        let tracked = Some(fence.with_gitignore());
-        let tracked = tracked.filter(|it| it.resolve(top.path(), Follow::Nothing).is_ok());
-        Self { excludes, tracked, hidden: 0 }
-    }
-
-    /// A folder's entries, each with whether what is in it is bulk.
+impl Reader<'_> {
     fn read(
         &mut self,
         folder: &Folder,
         prefix: &str,
-        is_bulk: bool,
-    ) -> fence::Result<Vec<(Child, bool)>> {
+        standing: Standing,
+    ) -> fence::Result<Vec<(Child, Standing)>> {
         let (mut children, hidden) = sorted(folder)?;
         self.hidden += hidden;
+        let may_have_rules =
+            prefix.is_empty() || children.iter().any(|child| child.name() == ".gitignore");
         let mut path = prefix.to_owned();
         children.retain(|child| {
             path.replace_range(prefix.len().., &child.name().to_string_lossy());
             !self.excludes.cover(&path, child.kind() == Kind::Folder)
         });
-        let mut tracked = self.tracked.as_ref().map(Fence::batch);
-        let mut holds_bulk = |child: &Child| {
-            BULK.split(' ').any(|name| child.name() == name)
-                || tracked.as_mut().is_some_and(|it| {
-                    matches!(
-                        it.resolve(&child.path(), Follow::Nothing),
-                        Err(fence::Error::Hidden(_))
-                    )
-                })
+        let is_folder = |child: &Child| child.kind() == Kind::Folder;
+        // A tree whose top git ignores is all source, since it was asked for.
+        let twin = match &standing {
+            _ if !children.iter().any(is_folder) => None,
+            Standing::Tracked(twin) => twin.open_folder().ok(),
+            Standing::Source if may_have_rules => {
+                let twin = self.tracked.resolve(folder.path(), Follow::Nothing);
+                twin.and_then(|it| it.folder()).ok().filter(|it| !it.has_same_rules(folder))
+            }
+            _ => None,
         };
+        let mut tracked = twin.and_then(|twin| twin.list().ok()).map(|listed| {
+            let folders = listed.into_iter().filter(is_folder);
+            folders.map(|it| (it.name().to_owned(), it)).collect::<HashMap<_, _>>()
+        });
         let judge = |child: Child| {
-            let is_bulk = is_bulk || (child.kind() == Kind::Folder && holds_bulk(&child));
-            (child, is_bulk)
+            let within = match (&standing, &mut tracked) {
+                _ if !is_folder(&child) => Standing::Source,
+                (Standing::Bulk, _) => Standing::Bulk,
+                _ if BULK.split(' ').any(|name| child.name() == name) => Standing::Bulk,
+                (_, Some(all)) => {
+                    all.remove(child.name()).map_or(Standing::Bulk, Standing::Tracked)
+                }
+                (_, None) => Standing::Source,
+            };
+            (child, within)
         };
         Ok(children.into_iter().map(judge).collect())
     }
@@ -156,19 +173,19 @@ fn first_entries(
     let mut open = vec![(
         Priority::default(),
         String::new(),
-        reader.read(top, "", false)?.into_iter().enumerate(),
+        reader.read(top, "", Standing::Source)?.into_iter().enumerate(),
     )];
     let mut id = 0;
     while let Some((parent, prefix, siblings)) = open.last_mut() {
         page.step()?;
         id += 1;
-        let next = siblings.next().map(|(rank, (child, holds_bulk))| {
+        let next = siblings.next().map(|(rank, (child, standing))| {
             let round = if parent.depth == 0 { 0 } else { parent.round.max(rank / SHARE) };
-            (Priority { round, depth: parent.depth + 1, rank, id, ..*parent }, child, holds_bulk)
+            (Priority { round, depth: parent.depth + 1, rank, id, ..*parent }, child, standing)
         });
         let in_time =
             |priority: &Priority| least.bound().is_none_or(|last| *priority < last.priority);
-        let Some((priority, child, is_bulk)) = next.filter(|(priority, ..)| in_time(priority))
+        let Some((priority, child, standing)) = next.filter(|(priority, ..)| in_time(priority))
         else {
             open.pop();
             continue;
@@ -177,10 +194,11 @@ fn first_entries(
         let is_folder = child.kind() == Kind::Folder;
         let mut children = None;
         if is_folder && priority.depth < max_depth {
-            let prefix = format!("{prefix}{name}/");
+            let (prefix, is_bulk) =
+                (format!("{prefix}{name}/"), matches!(standing, Standing::Bulk));
             let listed = match priority.depth {
                 MAX_DEPTH.. => Err(fence::Error::BadPath("it lies over 256 folders deep")),
-                _ => child.open_folder().and_then(|folder| reader.read(&folder, &prefix, is_bulk)),
+                _ => child.open_folder().and_then(|folder| reader.read(&folder, &prefix, standing)),
             };
             let listed = match listed {
                 // Removed or swapped since its parent was listed.
