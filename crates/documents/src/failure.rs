@@ -23,7 +23,9 @@ pub enum Failure {
     UnknownLetters,
     #[error("it is in the old binary format of Word or PowerPoint. Save it as .docx or .pptx")]
     OldFormat,
-    #[error("only PNG, JPEG, GIF, WebP and BMP pictures can be shown. Convert it to one of them")]
+    #[error(
+        "it is damaged, or is no PNG, JPEG, GIF, WebP or BMP picture. Convert it to one of them"
+    )]
     UnknownPicture,
     #[error("it unpacks to more than the limit of {} MiB. Split it", MAX_UNPACKED_BYTES >> 20)]
     UnpacksTooLarge,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use grep_matcher::{LineMatchKind, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
+use unicode_normalization::UnicodeNormalization;
 
 const MAX_PATTERN_BYTES: usize = 10_000;
 const MAX_REGEX_BYTES: usize = 4 << 20;
@@ -31,6 +32,13 @@ impl Pattern {
         if text.is_empty() || text.len() > MAX_PATTERN_BYTES {
             return Err(PatternError::Length);
         }
+        // An accent may be stored with its letter or after it.
+        let mut forms = vec![text.to_owned()];
+        if !is_regex {
+            forms.extend([text.nfc().collect(), text.nfd().collect()]);
+            forms.sort_unstable();
+            forms.dedup();
+        }
         let built = RegexMatcherBuilder::new()
             .fixed_strings(!is_regex)
             .case_insensitive(ignore_case)
@@ -39,7 +47,7 @@ impl Pattern {
             .line_terminator(Some(b'\n'))
             .size_limit(MAX_REGEX_BYTES)
             .dfa_size_limit(MAX_REGEX_BYTES)
-            .build(text);
+            .build_many(&forms);
         built.map(Self).map_err(|error| match error.kind() {
             ErrorKind::NotAllowed(_) => PatternError::SpansLines,
             _ => PatternError::Syntax(crate::clip(&error.to_string(), 1000).into_owned()),

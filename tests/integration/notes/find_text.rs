@@ -19,10 +19,13 @@ fn finds_strings_and_patterns_under_the_filters() {
         ("a/b.md", "abc\natl-2051"),
         ("a-b/c.md", "ATL-205"),
         ("plain.txt", "ATL-205"),
+        ("mac.md", "Cafe\u{301}"),
     ]);
     let mut client = sandbox.notes(&[]);
     for (arguments, expected) in [
-        (json!({"text": "atl-205"}), &["a-b/c.md:1", "a.md:4", "a/b.md:2"][..]),
+        (json!({"text": "caf\u{e9}"}), &["mac.md:1"][..]),
+        (json!({"text": "u\u{308}ber"}), &["a.md:6"]),
+        (json!({"text": "atl-205"}), &["a-b/c.md:1", "a.md:4", "a/b.md:2"]),
         (json!({"text": "ATL-205", "matchCase": true}), &["a-b/c.md:1", "a.md:4"]),
         (json!({"text": "a.c"}), &["a.md:6"]),
         (json!({"text": "über"}), &["a.md:6"]),
