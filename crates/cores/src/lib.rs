@@ -34,6 +34,9 @@ pub fn on_all<T: Send>(work: impl Fn() -> T + Sync) -> Vec<T> {
 
 /// The result for each item, in the items' order.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    if let [only] = items {
+        return vec![work(only)];
+    }
     let next = AtomicUsize::new(0);
     let take_one = || {
         let position = next.fetch_add(1, Relaxed);

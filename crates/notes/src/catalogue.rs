@@ -13,6 +13,7 @@ use foldhash::HashSet;
 use crate::attachment::weight;
 use crate::cache::{Indexed, ShardFile};
 use crate::graph::{Graph, LazyGraph};
+use crate::mentions::Mentions;
 use crate::note::{Link, Note, is_settled};
 use crate::rearrangement::Shift;
 use crate::resolver::Resolver;
@@ -23,6 +24,10 @@ use search::Shard;
 
 /// A note's path, and its size.
 pub(crate) type ToRead = (Arc<str>, u64);
+
+/// Stands for every name, as the hash of one that canvases and bases mention: their links are not
+/// kept. A real name with this hash only makes for more files to look at.
+const ANY_NAME: u32 = u32::MAX;
 
 #[derive(Clone)]
 pub(crate) enum Entry {
@@ -84,8 +89,9 @@ pub(crate) struct Catalogue {
     pub arrangement: u64,
     /// Rises when the index loses or gains an attachment.
     pub shelf_changes: u64,
-    /// Built at first use, since a search does not need it.
+    /// These three are built at first use, since a search does not need them.
     resolver: OnceLock<Resolver>,
+    mentions: OnceLock<Mentions>,
     graph: LazyGraph,
 }
 
@@ -99,6 +105,14 @@ impl Entry {
 
     pub fn is_hidden(&self) -> bool {
         matches!(self, Self::Private(_) | Self::Withheld { linkable: false })
+    }
+
+    fn linked_names(&self, path: &str) -> &[u32] {
+        match self {
+            Self::Note(note, _) => &note.linked_names,
+            Self::Attachment | Self::Withheld { linkable: true } if is_board(path) => &[ANY_NAME],
+            _ => &[],
+        }
     }
 
     pub fn target(&self, path: &Arc<str>) -> Option<Target> {
@@ -219,7 +233,19 @@ impl Catalogue {
                 new.iter().for_each(|new| resolver.insert(new));
             }
         }
+        if let Some(mentions) = self.mentions.get_mut() {
+            let both = [self.entries.get(path), entry];
+            let [old, new] = both.map(|it| it.map_or(&[][..], |it| it.linked_names(path)));
+            mentions.replace(path, old, new);
+        }
         self.graph.outdate(has_same_names);
+    }
+
+    /// The files that have one of these names in a link.
+    fn mentioning(&self, names: &[u32]) -> BTreeSet<&Arc<str>> {
+        let all = || Mentions::of(self.entries().map(|(path, it)| (path, it.linked_names(path))));
+        let mentions = self.mentions.get_or_init(all);
+        names.iter().flat_map(|name| mentions.files(*name)).collect()
     }
 
     pub fn resolver(&self) -> &Resolver {
@@ -249,20 +275,18 @@ impl Catalogue {
             return BTreeSet::new();
         }
         let targets = shifts.iter().flat_map(|shift| shift.old.iter().chain(&shift.new));
-        let mut names: Vec<_> = targets.flat_map(Target::name_hashes).collect();
+        let mut names: Vec<_> = targets.flat_map(Target::name_hashes).chain([ANY_NAME]).collect();
         names.sort_unstable();
+        names.dedup();
         let is_naming =
             |note: &Note| note.linked_names.iter().any(|it| names.binary_search(it).is_ok());
-        let linking = self.entries.iter().filter(|(path, entry)| match entry {
-            Entry::Note(note, _) => is_naming(note),
-            Entry::Attachment | Entry::Withheld { linkable: true } => is_board(path),
-            _ => false,
-        });
         let moved = shifts.iter().filter_map(|it| it.new.as_ref().and(it.old.as_ref()));
         let moved = moved
             .map(|old| &old.path)
             .filter(|path| self.get(path).and_then(Entry::note).is_some());
-        linking.map(|(path, _)| path).chain(self.saving.linking(is_naming)).chain(moved).collect()
+        let mut files = self.mentioning(&names);
+        files.extend(self.saving.linking(is_naming).chain(moved));
+        files
     }
 
     /// Whether the last whole version of a file is known, and not empty.
@@ -275,9 +299,7 @@ impl Catalogue {
     pub fn links_to<'a>(&'a self, to: &'a Note) -> Vec<(&'a Arc<Note>, Link<'a>)> {
         let names: Vec<_> = to.target().name_hashes().collect();
         let mut found = Vec::new();
-        for note in
-            self.notes().filter(|it| names.iter().any(|name| it.linked_names.contains(name)))
-        {
+        for note in self.mentioning(&names).into_iter().filter_map(|it| self.get(it)?.note()) {
             let leads_here = |(link, hash): &(Link, &u32)| {
                 names.contains(hash)
                     && self.resolver().resolve(note.origin(), link.target, link.kind)

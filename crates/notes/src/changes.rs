@@ -10,7 +10,7 @@ mod destination;
 mod draft;
 mod edit;
 mod folder;
-mod mentions;
+mod leftovers;
 mod moved;
 mod pace;
 mod rename;

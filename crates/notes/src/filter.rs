@@ -15,6 +15,7 @@ use jiff::tz::TimeZone;
 use text::{clip, fold};
 
 use date::Moment;
+pub(crate) use date::WEEKDAYS;
 pub use error::FilterError;
 use key::unquote;
 pub use key::{Facts, File, Key, property};

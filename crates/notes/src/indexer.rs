@@ -127,11 +127,18 @@ impl Indexer {
             Err(error @ Error::Fence(_)) => return error,
             _ => {}
         }
+        let mut has_settled = false;
         loop {
             // Lets a burst of writes end, and their stamps settle.
             std::thread::sleep(Duration::from_millis(100));
             // Other failures show in the next call.
-            if self.refresh(Need::Catalogue, IDLE_SCAN / 10, &()).is_ok() {
+            if let Ok(catalogue) = self.refresh(Need::Catalogue, IDLE_SCAN / 10, &()) {
+                // The start is over. The first question about links should find them resolved.
+                if !std::mem::replace(&mut has_settled, true) {
+                    system::release_memory();
+                    catalogue.graph();
+                }
+                drop(catalogue);
                 self.index_deferred(&()).and_then(|()| self.compact()).ok();
             }
             if let Err(error @ fence::Error::Gone(_)) = self.source.fence.check_in_place() {

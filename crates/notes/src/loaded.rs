@@ -1,9 +1,10 @@
 //! A note as it is on disk now.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fence::{Child, Stamp};
 use jiff::{SignedDuration, Timestamp};
+use journal::Content;
 
 use crate::setting::{Origin, Setting};
 
@@ -18,11 +19,21 @@ pub(crate) struct Loaded {
     pub text: String,
     pub stamp: Stamp,
     pub malformed: bool,
+    /// Of the bytes, once it was needed.
+    pub hash: OnceLock<blake3::Hash>,
 }
 
 impl Loaded {
+    fn hash(&self) -> blake3::Hash {
+        *self.hash.get_or_init(|| blake3::hash(&self.bytes))
+    }
+
     pub fn revision(&self) -> Revision {
-        Revision::of(&self.bytes)
+        self.hash().into()
+    }
+
+    pub fn content(&self) -> Content {
+        Content { hash: self.hash().to_string(), len: self.bytes.len() as u64 }
     }
 
     pub fn origin(&self) -> Origin<'_> {
@@ -63,9 +74,9 @@ pub(crate) fn time(nanoseconds: i64) -> Timestamp {
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Revision(pub [u8; 8]);
 
-impl Revision {
-    pub fn of(bytes: &[u8]) -> Self {
-        Self(blake3::hash(bytes).as_bytes().first_chunk().copied().unwrap_or_default())
+impl From<blake3::Hash> for Revision {
+    fn from(hash: blake3::Hash) -> Self {
+        Self(hash.as_bytes().first_chunk().copied().unwrap_or_default())
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use fence::Stamp;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -41,6 +42,8 @@ pub(crate) struct Note {
     /// Empty if it has none.
     #[serde(with = "serde_bytes")]
     tasks: Box<[u8]>,
+    /// No task of it is due before this [`day_number`], whatever the vault's settings.
+    due_from: i32,
 }
 
 /// Where things are in a note's text. A hit in a long note is not worth a parse.
@@ -86,6 +89,12 @@ pub(crate) fn title<'a>(path: &'a str, parsed: &'a Parsed) -> std::borrow::Cow<'
 }
 
 impl Note {
+    /// For a note that has changed since the catalogue read it.
+    pub fn afresh(loaded: &Loaded) -> Self {
+        let parsed = loaded.origin().parse(&loaded.text);
+        Self::new(loaded.path.clone(), loaded, false, &parsed, &Layout::of(&loaded.text, &parsed))
+    }
+
     pub fn new(
         path: Arc<str>,
         loaded: &Loaded,
@@ -129,6 +138,7 @@ impl Note {
             setting,
             layout: pack(layout),
             tasks: if parsed.tasks.items.is_empty() { Box::default() } else { pack(&parsed.tasks) },
+            due_from: due_from(&parsed.tasks),
             revision: loaded.revision(),
             malformed: loaded.malformed,
             linked_names: linked_names.collect(),
@@ -171,6 +181,11 @@ impl Note {
         !self.tasks.is_empty()
     }
 
+    /// False only if every date of its tasks is plain to read, and later.
+    pub fn may_be_due_by(&self, day: Date) -> bool {
+        self.due_from <= day_number(day)
+    }
+
     pub fn tasks(&self) -> Tasks<&str> {
         postcard::from_bytes(&self.tasks).unwrap_or_default()
     }
@@ -204,8 +219,9 @@ impl Layout {
 
     /// The words of the last heading that starts at or before `at`.
     pub fn heading_above(&self, text: &str, at: usize) -> Option<String> {
-        let above = self.headings[..self.headings.partition_point(|it| it.start <= at)].last()?;
-        Some(brief(&markdown::outline_of_body(text.get(above.clone())?).headings.pop()?.text))
+        let above = self.headings.partition_point(|it| it.start <= at).checked_sub(1)?;
+        let mut alone = markdown::outline_of_headings(text, &self.headings[above..=above])?;
+        Some(brief(&alone.headings.pop()?.text))
     }
 }
 
@@ -214,20 +230,33 @@ impl Summary<'_> {
         serde_json::from_str(self.properties).unwrap_or_default()
     }
 
+    pub fn fields(&self) -> Map<String, Value> {
+        serde_json::from_str(self.fields).unwrap_or_default()
+    }
+
     /// A key that is both has all its values, the frontmatter's first.
     pub fn properties_and_fields(&self) -> Map<String, Value> {
         let mut all = self.properties();
         if !self.fields.is_empty() {
             let spellings: foldhash::HashMap<_, _> =
                 all.keys().map(|key| (text::fold(key), key.clone())).collect();
-            let fields: Map<_, _> = serde_json::from_str(self.fields).unwrap_or_default();
-            for (key, value) in fields {
+            for (key, value) in self.fields() {
                 let key = spellings.get(&text::fold(&key)).unwrap_or(&key);
                 markdown::add_value(&mut all, key, value);
             }
         }
         all
     }
+}
+
+fn day_number(day: Date) -> i32 {
+    i32::from(day.year()) * 400 + i32::from(day.day_of_year())
+}
+
+fn due_from(tasks: &Tasks<String>) -> i32 {
+    let day = |written: &String| written.parse().ok().filter(|_| !tasks.is_board);
+    let dates = tasks.items.iter().filter_map(|task| task.due.as_ref());
+    dates.map(|written| day(written).map_or(i32::MIN, day_number)).min().unwrap_or(i32::MAX)
 }
 
 fn pack(value: &impl Serialize) -> Box<[u8]> {

@@ -15,6 +15,8 @@ const ROWS_BYTES: usize = 24_000;
 /// For each list in the result of a change.
 const LIST_BYTES: usize = 11_000;
 pub(crate) const MAX_LISTED: usize = 200;
+/// In a warning.
+pub(crate) const MAX_NAMED: usize = 5;
 const MAX_ITEM_CHARS: usize = 300;
 const MAX_ITEM_BYTES: usize = 600;
 const MAX_VALUE_BYTES: usize = 2_000;
@@ -130,6 +132,18 @@ pub(crate) fn brief(text: &str) -> String {
         start if start.len() < clipped.len() => format!("{start}…"),
         _ => clipped.into_owned(),
     }
+}
+
+pub(crate) fn some_of(names: &[impl AsRef<str>]) -> String {
+    let named: Vec<_> = names.iter().take(MAX_NAMED).map(|name| brief(name.as_ref())).collect();
+    match names.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
+
+pub(crate) fn joined(warnings: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    warnings.into_iter().flatten().reduce(|all, next| all + " " + &next)
 }
 
 pub(crate) fn bounded_text(text: &str) -> String {

@@ -3,6 +3,8 @@
 use fence::Folder;
 use serde_json::Value;
 
+use crate::filter::WEEKDAYS;
+
 #[derive(Default)]
 pub(crate) struct Preferences {
     pub templates: Templates,
@@ -64,7 +66,6 @@ impl Preferences {
                 template,
             }
         };
-        let days = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
         Self {
             templates: Templates {
                 folder: text(&core["folder"]).or(text(&templater["templates_folder"])),
@@ -78,7 +79,7 @@ impl Preferences {
                 ("monthly", "month", &Value::Null),
             ]
             .map(period),
-            week_start: days
+            week_start: WEEKDAYS
                 .iter()
                 .zip(0..)
                 .find(|(day, _)| calendar["weekStart"] == **day)

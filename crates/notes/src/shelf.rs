@@ -22,7 +22,8 @@ impl Note {
         };
         let (setting, bytes) = (Setting::default(), key.into());
         let (path, malformed) = (path.clone(), matches!(text, AtHand::Failed(..)));
-        let loaded = Loaded { path, setting, file, bytes, text: String::new(), stamp, malformed };
+        let (none, hash) = Default::default();
+        let loaded = Loaded { path, setting, file, bytes, text: none, stamp, malformed, hash };
         let mut note =
             Self::new(loaded.path.clone(), &loaded, true, &Parsed::default(), &Layout::default());
         note.revision = Revision(key);

@@ -66,6 +66,17 @@ impl<'a> Snapshot<'a> {
         Ok(loaded)
     }
 
+    /// Whether a note on disk is still what the catalogue holds, so that what is known may be shown.
+    pub fn is_unchanged(&self, batch: &mut Batch, note: &Note) -> Result<bool> {
+        let file = self.source.find_in(batch, &note.path, Follow::Nothing).ok().flatten();
+        let has_same_stamp = |file: Child| {
+            file.meta().is_ok_and(|meta| meta.stamp() == note.stamp)
+                && self.source.setting(file.home()) == note.setting
+        };
+        Ok(note.settled && file.is_some_and(has_same_stamp)
+            || self.reread_in(batch, note)?.is_some_and(|loaded| note.is(&loaded)))
+    }
+
     /// Has the call run again, after a look at this path.
     pub fn distrust(&self, path: &str) {
         self.stale.lock().push(self.source.root.join(path));

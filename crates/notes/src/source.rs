@@ -153,7 +153,8 @@ impl Source {
             return self.keep_private(file, &text, stamp);
         }
         let (path, setting) = (self.relative(&place).into(), self.setting(file.home()));
-        let loaded = Loaded { path, setting, stamp, malformed, text, file: file.clone(), bytes };
+        let (hash, file) = (Default::default(), file.clone());
+        let loaded = Loaded { path, setting, stamp, malformed, text, file, bytes, hash };
         if self.private.lock().contains(&place) {
             if markdown::is_undecided(&loaded.text) || loaded.is_being_written() {
                 return Outcome::Private(None);

@@ -37,6 +37,7 @@ pub struct Vault {
 impl Vault {
     /// Takes the handles and reads the top rules. It starts no thread, so confinement can follow.
     pub fn open(dir: &Path, options: &Options) -> Result<Self> {
+        system::tune_allocator();
         let fence = open_fence(dir, options)?;
         let root = fence.grants()[0].path().to_owned();
         let journal = match options.writable {

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 #[derive(Default)]
 pub(crate) struct Interner {
     /// Most words fit in the key itself, so a look-up follows no pointer.
-    short: HashMap<[u8; 16], u32>,
+    short: HashMap<[u64; 2], u32>,
     long: HashMap<Box<str>, u32>,
     pub strings: Strings,
 }
@@ -16,13 +16,9 @@ pub(crate) struct Interner {
 impl Interner {
     /// ASCII letters count as lower case.
     pub fn id(&mut self, text: &str) -> u32 {
-        let mut key = [0; 16];
         let strings = &mut self.strings;
         let add = || strings.push(&text.to_ascii_lowercase());
-        if text.len() < key.len() {
-            key[..text.len()].copy_from_slice(text.as_bytes());
-            key.make_ascii_lowercase();
-            key[15] = text.len() as u8;
+        if let Some(key) = short_key(text.as_bytes()) {
             return *self.short.entry(key).or_insert_with(add);
         }
         match self.long.get(text) {
@@ -30,6 +26,22 @@ impl Interner {
             None => *self.long.entry(text.to_ascii_lowercase().into()).or_insert_with(add),
         }
     }
+}
+
+/// Up to 15 bytes in lower case, and their count. Loads that overlap are quicker than a copy.
+fn short_key(bytes: &[u8]) -> Option<[u64; 2]> {
+    let len = bytes.len();
+    let [low, high] = if let Some((first, last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        let overlap = 8 * 16_u32.checked_sub(len as u32).filter(|shared| *shared > 0)?;
+        [u64::from_le_bytes(*first), u64::from_le_bytes(*last).unbounded_shr(overlap)]
+    } else if let Some((first, last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+        [u32::from_le_bytes(*first).into(), u32::from_le_bytes(*last).into()]
+    } else {
+        [bytes.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)), 0]
+    };
+    let lower =
+        |word: u64| u64::from_le_bytes(word.to_le_bytes().map(|it| it.to_ascii_lowercase()));
+    Some([lower(low), lower(high) | (len as u64) << 56])
 }
 
 /// A list of strings in one buffer.
@@ -99,4 +111,22 @@ impl<T: Copy + Default> Groups<T> {
 
 fn span(ends: &[u32], index: usize) -> Range<usize> {
     index.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[index] as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_of_any_length_differ_in_any_byte_but_not_in_case() {
+        let (mut interner, mut ids) = (Interner::default(), Vec::new());
+        for len in 1..20 {
+            for at in 0..=len {
+                let word = String::from_iter((0..len).map(|it| if it == at { 'b' } else { 'a' }));
+                ids.push(interner.id(&word));
+                assert_eq!(ids.last(), Some(&interner.id(&word.to_uppercase())), "{word}");
+            }
+        }
+        assert!(ids.iter().copied().eq(0..ids.len() as u32));
+    }
 }

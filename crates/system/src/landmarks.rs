@@ -1,12 +1,13 @@
 //! A few names of interest in each folder, remembered so that it is not listed at every look.
 
-use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use cap_std::fs::Dir;
+use foldhash::HashMap;
 
 use crate::{Kind, Meta, Stamp, each_entry};
 
@@ -21,7 +22,7 @@ pub struct Landmarks {
     is_wanted: fn(&str, Kind) -> bool,
     /// What is given for a folder that can be entered but not listed.
     usual: &'static [&'static str],
-    folders: Mutex<HashMap<PathBuf, Listing>>,
+    folders: Mutex<HashMap<OsString, Listing>>,
 }
 
 struct Listing {
@@ -48,7 +49,7 @@ impl Landmarks {
             (known.is_settled && known.stamp == stamp)
                 || ((known.stamp.inode, known.links) == (stamp.inode, links) && is_recent())
         };
-        if let Some(known) = self.folders().get(path).filter(holds) {
+        if let Some(known) = self.folders().get(path.as_os_str()).filter(holds) {
             return Ok(known.names.clone());
         }
         let (is_settled, began) = (stamp.age() > TICK, Instant::now());
@@ -68,7 +69,7 @@ impl Landmarks {
         if folders.len() >= MAX_FOLDERS {
             folders.clear();
         }
-        folders.insert(path.to_owned(), listing);
+        folders.insert(path.into(), listing);
         Ok(names)
     }
 
@@ -77,7 +78,7 @@ impl Landmarks {
         self.folders().values_mut().for_each(|listing| listing.large_at = None);
     }
 
-    fn folders(&self) -> MutexGuard<'_, HashMap<PathBuf, Listing>> {
+    fn folders(&self) -> MutexGuard<'_, HashMap<OsString, Listing>> {
         self.folders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -8,6 +8,7 @@ mod entries;
 mod folder_lock;
 mod frozen;
 mod landmarks;
+mod memory;
 mod meta;
 #[cfg(target_os = "linux")]
 mod orphans;
@@ -28,6 +29,7 @@ pub use entries::{each_entry, open_plainly, read_small, read_whole};
 pub use folder_lock::FolderLock;
 pub use frozen::frozen;
 pub use landmarks::Landmarks;
+pub use memory::{release_memory, tune_allocator};
 pub use meta::{Kind, Meta, Stamp};
 #[cfg(target_os = "linux")]
 pub use orphans::Orphans;

@@ -3,7 +3,6 @@
 //! A save can leave the file missing, empty or partly written for a while. Through that, the last
 //! finished version is given as well as what is there so far.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Seek};
 use std::path::Path;
@@ -11,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use cap_std::fs::Dir;
+use foldhash::HashMap;
 
 use crate::entries::read_rest;
 use crate::{Meta, Stamp, read_small, with_writers_kept_out};
@@ -156,7 +156,8 @@ impl<T> Saves<T> {
             if folders.len() >= MANY_FOLDERS && folders.len().is_multiple_of(MANY_FOLDERS / 4) {
                 folders.retain(|_, it| it.used.elapsed() < Duration::from_secs(60));
             }
-            folders.insert(folder.clone(), Folder { files: HashMap::new(), used: Instant::now() });
+            folders
+                .insert(folder.clone(), Folder { files: HashMap::default(), used: Instant::now() });
         }
         let Folder { files, used } = folders.get_mut(folder)?;
         *used = Instant::now();

@@ -249,6 +249,7 @@ fn a_tag_or_property_that_no_note_has_is_named() {
         (json!({"where": ["staus = open"]}), "a value for \"staus\""),
         (json!({"where": ["staus!=done"]}), "a value for \"staus\""),
         (json!({"where": ["!staus"]}), "a value for \"staus\""),
+        (json!({"where": ["file.backlink=0"]}), "file.backlinks, "),
         (json!({"sort": "-staus"}), "a value for \"staus\""),
     ] {
         let result = client.call("search_notes", arguments);

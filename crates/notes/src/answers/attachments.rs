@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::loaded::Revision;
 use crate::lookup::{ambiguous, split_link};
 use crate::note::Note;
-use crate::page::brief;
+use crate::page::{self, brief};
 use crate::snapshot::Snapshot;
 
 pub(super) struct Attached<'a> {
@@ -151,7 +151,7 @@ impl Snapshot<'_> {
             format!(
                 "{} attachment(s) gave no text, so only their names were searched; read_note says why: {}.",
                 failed.len(),
-                super::hints::some_of(&failed)
+                page::some_of(&failed)
             )
         })
     }

@@ -1,16 +1,15 @@
 //! For the vault's owner alone: what an assistant sees, what it does not, and why.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use fence::{Child, Folder, Kind, Reason, Step, Visitor};
-use foldhash::HashSet;
 use serde::Serialize;
 
 use crate::attachment::Format;
+use crate::catalogue::{Catalogue, Entry};
 use crate::error::Result;
 use crate::snapshot::Snapshot;
-use crate::source::{Outcome, Source};
+use crate::source::Source;
 
 #[derive(Serialize)]
 pub struct Audited {
@@ -33,17 +32,18 @@ pub enum Standing {
 
 struct Auditor<'a> {
     source: &'a Source,
-    withheld: &'a HashSet<Arc<str>>,
+    catalogue: &'a Catalogue,
     found: Vec<Audited>,
     fatal: Option<fence::Error>,
 }
 
 /// In the order of their paths.
 pub(crate) fn audit(snapshot: &Snapshot) -> Result<Vec<Audited>> {
-    let (source, withheld) = (snapshot.source, snapshot.catalogue.withheld());
+    let (source, catalogue) = (snapshot.source, &*snapshot.catalogue);
     let top = source.top()?;
     let mut all = Vec::new();
-    for auditor in fence::walk(top, || Auditor { source, withheld, found: Vec::new(), fatal: None })
+    for auditor in
+        fence::walk(top, || Auditor { source, catalogue, found: Vec::new(), fatal: None })
     {
         auditor.fatal.map_or(Ok(()), Err)?;
         all.extend(auditor.found);
@@ -56,7 +56,7 @@ impl Auditor<'_> {
     fn attachment(&self, file: &Child) -> (Standing, String) {
         let path = self.source.relative(&file.path());
         match (&self.source.attachments, Format::of(&path)) {
-            _ if self.withheld.contains(&*path) => {
+            _ if self.catalogue.withheld().contains(&*path) => {
                 (Standing::Hidden, "a private note links to it or embeds it".into())
             }
             (_, None) => (Standing::Other, "not Markdown; --include adds it".into()),
@@ -78,6 +78,7 @@ impl Auditor<'_> {
 impl Visitor for Auditor<'_> {
     fn visit(&mut self, child: &Child) -> Step {
         let path = child.path();
+        let relative = self.source.relative(&path);
         let (standing, reason) = match child.kind() {
             Kind::Folder if child.name().to_str().is_some() => return Step::Continue,
             Kind::Link => (
@@ -87,16 +88,13 @@ impl Visitor for Auditor<'_> {
             _ if child.name().to_str().is_none() => {
                 (Standing::Unreadable, "its name is not valid Unicode".into())
             }
-            _ if !self.source.is_note(&self.source.relative(&path)) => self.attachment(child),
-            _ => match self
-                .source
-                .read(child, None)
-                .unwrap_or_else(|error| Outcome::Unreadable(error.to_string()))
-            {
-                Outcome::Note(_) => (Standing::Visible, String::new()),
-                Outcome::Private(_) => (Standing::Hidden, "it is marked private: true".into()),
-                Outcome::Unreadable(reason) => (Standing::Unreadable, reason),
-                Outcome::Missing => return Step::Skip,
+            _ if !self.source.is_note(&relative) => self.attachment(child),
+            _ => match self.catalogue.get(&relative) {
+                Some(Entry::Note(..)) => (Standing::Visible, String::new()),
+                Some(Entry::Private(_)) => (Standing::Hidden, "it is marked private: true".into()),
+                Some(Entry::Unreadable(reason)) => (Standing::Unreadable, reason.clone()),
+                // It has only just come.
+                _ => return Step::Skip,
             },
         };
         self.add(&path, child.kind(), standing, reason);

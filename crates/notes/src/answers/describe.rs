@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use text::Lines;
 
 use crate::error::Result;
-use crate::note::Note;
+use crate::note::{self, Note};
 use crate::page::{self, Cursor, bounded, brief};
 use crate::snapshot::Snapshot;
 
@@ -93,16 +93,18 @@ impl Snapshot<'_> {
     pub fn describe(&self, request: &DescribeRequest) -> Result<Description> {
         let catalogue = &*self.catalogue;
         let (note, loaded, _) = self.open_note(&request.note)?;
-        let mut parsed = loaded.origin().parse(&loaded.text);
-        let resolve = |link: &markdown::Link| {
-            catalogue.resolver().resolve(note.origin(), &link.target, link.kind)
-        };
-        parsed.links.retain(|link| {
-            !link.in_comment && (link.kind != LinkKind::Tag || resolve(link).is_some())
-        });
+        let fresh = (!note.is(&loaded)).then(|| Note::afresh(&loaded));
+        let (known, text) = (fresh.as_ref().unwrap_or(note), &loaded.text);
+        let (summary, lines, mut links) = (known.summary(), Lines::new(text), known.all_links());
+        let resolve =
+            |link: &note::Link| catalogue.resolver().resolve(note.origin(), link.target, link.kind);
+        links.retain(|link| link.kind != LinkKind::Tag || resolve(link).is_some());
+        links.sort_by_key(|link| link.line);
+        let outline = markdown::outline_of_headings(text, &known.layout(&loaded).headings);
+        let headings = outline.unwrap_or_else(|| loaded.origin().parse(text).outline()).headings;
+        let error = summary.broken_yaml.and_then(|_| loaded.origin().parse(text).error);
         let wants = |aspect| request.only.is_empty() || request.only.contains(&aspect);
-        let fields = parsed.field_values(&loaded.text);
-        let [properties, fields] = [&parsed.properties, &fields].map(Vec::from_iter);
+        let [properties, fields] = [summary.properties(), summary.fields()].map(Vec::from_iter);
         let to_it = if wants(Aspect::Backlinks) { catalogue.links_to(note) } else { Vec::new() };
         let from_others = to_it.into_iter().filter(|(from, _)| from.path != note.path);
         let mut backlinks: Vec<_> = from_others.map(|(from, link)| (from, link.line)).collect();
@@ -112,14 +114,14 @@ impl Snapshot<'_> {
         let mut page = Description {
             path: note.path.clone(),
             revision: loaded.revision().to_string(),
-            total_lines: Lines::new(&loaded.text).count(),
+            total_lines: lines.count(),
             outline: wants(Aspect::Outline).then(Vec::new),
             properties: wants(Aspect::Properties).then(Map::new),
             tags: wants(Aspect::Tags).then(Vec::new),
             links: wants(Aspect::Links).then(Vec::new),
             backlinks: wants(Aspect::Backlinks).then(Vec::new),
             total_backlinks: wants(Aspect::Backlinks).then_some(backlinks.len()),
-            warning: parsed.error.as_ref().map(|error| {
+            warning: error.map(|error| {
                 format!(
                     "The frontmatter is not valid {} at line {}: {}",
                     error.notation,
@@ -130,8 +132,8 @@ impl Snapshot<'_> {
             ..Description::default()
         };
         let (mut batch, mut landings) = (self.source.fence.batch(), foldhash::HashMap::default());
-        let mut link = |link: &markdown::Link| -> Result<Link> {
-            let (path, section) = (resolve(link), link.fragment.as_deref());
+        let mut link = |link: &note::Link| -> Result<Link> {
+            let (path, section) = (resolve(link), Some(link.fragment).filter(|it| !it.is_empty()));
             let mut section_is_gone = false;
             if let Some((path, section)) = path.zip(section) {
                 if !landings.contains_key(path) {
@@ -139,19 +141,19 @@ impl Snapshot<'_> {
                 }
                 section_is_gone = landings[path].as_ref().is_some_and(|it| !it.has(section));
             }
-            let (target, path, section) = (brief(&link.target), path.cloned(), section.map(brief));
+            let (target, path, section) = (brief(link.target), path.cloned(), section.map(brief));
             Ok(Link { target, path, section, section_is_gone, line: link.line })
         };
         let heading = |heading: &markdown::Heading| Heading {
             level: heading.level,
             text: brief(&heading.text),
-            line: heading.line,
+            line: lines.line_of(heading.span.start),
         };
         let rows = [
-            (Aspect::Outline, parsed.headings.len()),
+            (Aspect::Outline, headings.len()),
             (Aspect::Properties, properties.len() + fields.len()),
-            (Aspect::Tags, parsed.tags.len()),
-            (Aspect::Links, parsed.links.len()),
+            (Aspect::Tags, summary.tags.len()),
+            (Aspect::Links, links.len()),
             (Aspect::Backlinks, backlinks.len()),
         ];
         let rows = rows.into_iter().filter(|(aspect, _)| wants(*aspect)).map(|(_, count)| count);
@@ -161,13 +163,13 @@ impl Snapshot<'_> {
             cursor.position(request.cursor.as_deref())?..rows.fold(0, usize::max),
             |row, room| {
                 if let Some(outline) = &mut page.outline {
-                    room.add(outline, parsed.headings.get(row).map(heading));
+                    room.add(outline, headings.get(row).map(heading));
                 }
                 if let Some(tags) = &mut page.tags {
-                    room.add(tags, parsed.tags.get(row).map(|tag| brief(tag)));
+                    room.add(tags, summary.tags.get(row).map(|tag| brief(tag)));
                 }
-                if let Some(links) = &mut page.links {
-                    room.add(links, parsed.links.get(row).map(&mut link).transpose()?);
+                if let Some(listed) = &mut page.links {
+                    room.add(listed, links.get(row).map(&mut link).transpose()?);
                 }
                 if let Some(own) = &mut page.properties {
                     let (map, pair) = match row.checked_sub(properties.len()) {

@@ -119,7 +119,7 @@ impl Snapshot<'_> {
         }
         let mut batch = self.source.fence.batch();
         let total = candidates.len();
-        let warning = hints::joined([
+        let warning = page::joined([
             hints::gaps(query.gaps()),
             hints::malformed_notes(catalogue, &request.query, |it| {
                 selection.is_in_folder(&it.path)

@@ -15,7 +15,7 @@ use super::selection::{Filters, Selection};
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
 use crate::note::Note;
-use crate::page::{Cursor, Room};
+use crate::page::{self, Cursor, Room};
 use crate::snapshot::Snapshot;
 use crate::source::MAX_NOTE_BYTES;
 
@@ -115,12 +115,12 @@ impl Snapshot<'_> {
         counts.sort_unstable();
         unread.sort_unstable();
         let total = counts.iter().map(|(_, count)| count).sum();
-        let warning = hints::joined([
+        let warning = page::joined([
             hints::malformed_notes(&self.catalogue, text, |note| {
                 selection.is_in_folder(&note.path)
             }),
             (!unread.is_empty()).then(|| {
-                format!("Not searched, since they cannot be read: {}.", hints::some_of(&unread))
+                format!("Not searched, since they cannot be read: {}.", page::some_of(&unread))
             }),
             (attachments > 0).then(|| {
                 format!("{attachments} attachment(s) were not searched; search_notes covers them.")

@@ -4,9 +4,7 @@
 use crate::catalogue::Catalogue;
 use crate::filter::{self, Key};
 use crate::note::Note;
-use crate::page::brief;
-
-const MAX_NAMED: usize = 5;
+use crate::page::{MAX_NAMED, brief, joined, some_of};
 
 /// Names the tags and properties of a request that no note has. A misspelt one would otherwise
 /// pass for a true "none", or with `!=` for a true "all".
@@ -35,11 +33,17 @@ pub(super) fn unknown_names(
         }
     }
     let tags = tags.iter().map(|tag| format!("the tag \"{}\"", brief(tag)));
+    let own = match keys.iter().any(|key| text::fold(key).starts_with("file.")) {
+        true => {
+            " A file has file.backlinks, file.links, file.brokenLinks, file.linksTo and file.size."
+        }
+        false => "",
+    };
     let keys = keys.iter().map(|key| format!("a value for \"{}\"", brief(key)));
     let mut names: Vec<_> = tags.chain(keys).take(MAX_NAMED).collect();
     names.dedup();
     (!names.is_empty()).then(|| {
-        format!("No note has {}. overview lists the tags and properties.", names.join(" or "))
+        format!("No note has {}. overview lists the tags and properties.{own}", names.join(" or "))
     })
 }
 
@@ -61,10 +65,6 @@ pub(super) fn gaps(gaps: &search::Gaps) -> Option<String> {
     ])
 }
 
-pub(super) fn joined(warnings: impl IntoIterator<Item = Option<String>>) -> Option<String> {
-    warnings.into_iter().flatten().reduce(|all, next| all + " " + &next)
-}
-
 /// Names the notes in which a search for letters outside ASCII is blind.
 pub(super) fn malformed_notes(
     catalogue: &Catalogue,
@@ -83,13 +83,4 @@ pub(super) fn malformed_notes(
             some_of(&paths)
         )
     })
-}
-
-/// The first few, and how many more there are.
-pub(super) fn some_of(names: &[impl AsRef<str>]) -> String {
-    let named: Vec<_> = names.iter().take(MAX_NAMED).map(|name| brief(name.as_ref())).collect();
-    match names.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
 }

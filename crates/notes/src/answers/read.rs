@@ -11,6 +11,7 @@ use crate::attachment::Content;
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
 use crate::loaded::{Loaded, Revision};
+use crate::note::Note;
 use crate::page::{Cursor, brief, first_page};
 use crate::snapshot::Snapshot;
 use crate::source::{Outcome, Source};
@@ -69,7 +70,7 @@ impl Snapshot<'_> {
             );
         }
         let (note, loaded, linked) = self.open_note(name)?;
-        excerpt(note.path.clone(), loaded, linked, request)
+        excerpt(Some(note), loaded, linked, request)
     }
 
     /// The path and revision of a note or attachment, and all the text that a request asks of it.
@@ -83,8 +84,8 @@ impl Snapshot<'_> {
             let text = text[lines_of(text, section, request)?].to_owned();
             return Ok((attached.path, attached.revision, text));
         }
-        let (_, loaded, linked) = self.open_note(name)?;
-        let text = loaded.text[span_of(&loaded, linked, request)?].to_owned();
+        let (note, loaded, linked) = self.open_note(name)?;
+        let text = loaded.text[span_of(Some(note), &loaded, linked, request)?].to_owned();
         Ok((loaded.path.clone(), loaded.revision(), text))
     }
 
@@ -106,19 +107,19 @@ pub(crate) fn read_exact(source: &Source, request: &ReadRequest) -> Option<Resul
     let path = source.relative(&child.path());
     match source.is_note(&path).then(|| source.read(&child, None))?.ok()? {
         Outcome::Note(loaded) if !markdown::is_undecided(&loaded.text) => {
-            Some(excerpt(path.into(), *loaded, None, request))
+            Some(excerpt(None, *loaded, None, request))
         }
         _ => None,
     }
 }
 
 fn excerpt(
-    path: Arc<str>,
+    known: Option<&Note>,
     loaded: Loaded,
     linked: Option<&str>,
     request: &ReadRequest,
 ) -> Result<Excerpt> {
-    let span = span_of(&loaded, linked, request)?;
+    let (path, span) = (loaded.path.clone(), span_of(known, &loaded, linked, request)?);
     let warning = loaded.malformed.then_some(
         "The note is not valid UTF-8. Each \u{fffd} stands for bytes that could not be read.",
     );
@@ -150,10 +151,21 @@ fn page_of(
 }
 
 /// What a request asks for. `linked` is the section that the note's name gave.
-fn span_of(loaded: &Loaded, linked: Option<&str>, request: &ReadRequest) -> Result<Range<usize>> {
+fn span_of(
+    known: Option<&Note>,
+    loaded: &Loaded,
+    linked: Option<&str>,
+    request: &ReadRequest,
+) -> Result<Range<usize>> {
     let Loaded { text, setting, .. } = loaded;
     let section = request.section.as_deref().or(linked).filter(|name| !name.trim().is_empty());
+    // The catalogue knows where the headings are. Blocks, and what to say of a miss, take a parse.
+    let by_layout = |name: &str| {
+        let note = known.filter(|_| !name.contains('^'))?;
+        markdown::outline_of_headings(text, &note.layout(loaded).headings)?.section(name).ok()
+    };
     let span = match section {
+        Some(name) if let Some(section) = by_layout(name) => section.span,
         Some(name) => markdown::outline(text, setting.dialect).section(name)?.span,
         None => 0..text.len(),
     };

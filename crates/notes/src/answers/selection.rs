@@ -12,7 +12,7 @@ use crate::filter::{self, Condition, Facts, File, Key, Outcome, Sort, SortKey};
 use crate::graph::Graph;
 use crate::lookup::{ambiguous, no_such_folder, split_link};
 use crate::note::{Link, Note, Summary};
-use crate::page::{bounded, brief};
+use crate::page::{self, bounded, brief};
 use crate::setting::without_extension;
 use crate::snapshot::Snapshot;
 use crate::target::name_hash;
@@ -174,9 +174,9 @@ impl<'a> Selection<'a> {
             return Err(no_such_folder(catalogue, given.folder));
         }
         self.doubtful.sort_unstable();
-        let (count, some) = (self.doubtful.len(), hints::some_of(&self.doubtful));
+        let (count, some) = (self.doubtful.len(), page::some_of(&self.doubtful));
         let missing = self.aims.iter().find(|aim| aim.path.is_none());
-        Ok(hints::joined([
+        Ok(page::joined([
             (count > 0).then(|| format!("Left out {count} note(s) whose date or number is ambiguous or unreadable; write it as YYYY-MM-DD, or as 1234.5: {some}.")),
             missing.map(|aim| format!("There is no note \"{}\", so only broken links can lead there.", brief(&aim.name))),
             hints::unknown_names(catalogue, given.tags, &self.gauge.keys),

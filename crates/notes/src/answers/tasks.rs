@@ -1,4 +1,4 @@
-//! The tasks of all notes, from the catalogue. Only the notes on the page are read.
+//! The tasks of all notes, from the catalogue. Only the notes on the page are looked at on disk.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -8,13 +8,12 @@ use foldhash::HashMap;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::hints;
 use super::selection::{Filters, Selection};
 use super::task_settings::TaskSettings;
 use crate::error::{Error, Result};
 use crate::filter::{self, FilterError};
 use crate::note::Note;
-use crate::page::{Cursor, Room, brief};
+use crate::page::{self, Cursor, Room, brief};
 use crate::snapshot::Snapshot;
 
 #[derive(Default, Deserialize, schemars::JsonSchema)]
@@ -100,7 +99,8 @@ impl Snapshot<'_> {
             words.split_whitespace().all(|word| task.contains(word))
         };
 
-        let notes: Vec<_> = self.catalogue.notes().filter(|note| note.has_tasks()).collect();
+        let may_have = |note: &Note| last_day.map_or(note.has_tasks(), |it| note.may_be_due_by(it));
+        let notes: Vec<_> = self.catalogue.notes().filter(|note| may_have(note)).collect();
         let vaults = self.task_settings(&notes, selection.folder.as_deref())?;
         let (mut found, mut undated) = (Vec::new(), Vec::new());
         for note in notes {
@@ -130,9 +130,9 @@ impl Snapshot<'_> {
                 }
             }
         }
-        let warning = hints::joined([
+        let warning = page::joined([
             (!undated.is_empty()).then(|| {
-                let (count, some) = (undated.len(), hints::some_of(&undated));
+                let (count, some) = (undated.len(), page::some_of(&undated));
                 format!("{count} task(s) count as not due, since their date is ambiguous or unreadable; write it as YYYY-MM-DD: {some}.")
             }),
             selection.warning(found.len())?,
@@ -215,8 +215,7 @@ impl Snapshot<'_> {
         let check = |notes: &&[&'n Note]| {
             let (mut batch, mut changed) = (self.source.fence.batch(), Vec::new());
             for &note in *notes {
-                let is_same = self.reread_in(&mut batch, note)?.is_some_and(|it| note.is(&it));
-                changed.extend((!is_same).then_some(&note.path));
+                changed.extend((!self.is_unchanged(&mut batch, note)?).then_some(&note.path));
             }
             Ok(changed)
         };

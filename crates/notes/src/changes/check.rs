@@ -59,9 +59,8 @@ impl Effects {
             snapshot.check_cancelled()?;
             let origin = Origin { path: &file.path, setting: &file.setting };
             let text = as_visible_note(&file.after)?;
-            let new =
-                if shifts.is_empty() { origin } else { change.origin_after(origin) }.parse(&text);
-            let old = origin.parse(&file.before);
+            let moved = if shifts.is_empty() { origin } else { change.origin_after(origin) };
+            let [old, new] = parse_both([(origin, &file.before), (moved, &text)]);
             compare(origin, file.kept_links(&text, &old, &new)?)?;
             if !file.keeps_every_link {
                 losses.note(&file.path, &old, &new);
@@ -135,10 +134,8 @@ impl Effects {
         let pages =
             self.rewritten.iter().filter(|it| it.setting.dialect == markdown::Dialect::Logseq);
         for page in pages.filter(|page| !page.keeps_every_link && !page.before.is_empty()) {
-            let origin = Origin { path: &page.path, setting: &page.setting };
-            let target = |text: &str| {
-                Target::new(page.path.clone(), page.setting.clone(), &origin.parse(text))
-            };
+            let target =
+                |text: &str| Target::of_text(page.path.clone(), page.setting.clone(), text);
             let (old, new) = (target(&page.before), target(&as_visible_note(&page.after)?));
             shifts.extend((old != new).then_some(Shift { old: Some(old), new: Some(new) }));
         }
@@ -185,6 +182,16 @@ impl Rewritten {
         let links =
             || if self.keeps_every_link { both.all_links() } else { both.untouched_links() };
         both.check_structure().and_then(|()| links()).map_err(|cause| misread(&self.path, cause))
+    }
+}
+
+fn parse_both(texts: [(Origin, &str); 2]) -> [Parsed; 2] {
+    /// A parse of this much takes longer than starting a thread.
+    const LARGE_BYTES: usize = 128 << 10;
+    let parse = |(origin, text): &(Origin, &str)| origin.parse(text);
+    match texts[0].1.len() > LARGE_BYTES {
+        true => cores::map(&texts, parse).try_into().unwrap_or_default(),
+        false => texts.each_ref().map(parse),
     }
 }
 

@@ -31,7 +31,7 @@ impl Snapshot<'_> {
     pub(crate) fn delete(&self, request: &DeleteRequest, draft: &mut Draft) -> Result<Deleted> {
         let (note, loaded) = self.open_whole_note(&request.note)?;
         check_revision(&note.path, Some(loaded.revision()), &request.revision)?;
-        draft.remove(&loaded.file, Some(&journal::Content::of(&loaded.bytes)))?;
+        draft.remove(&loaded.file, Some(&loaded.content()))?;
         let mut broken_in: Vec<_> =
             self.catalogue.links_to(note).into_iter().map(|(from, _)| from.path.clone()).collect();
         broken_in.dedup();

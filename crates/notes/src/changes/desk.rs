@@ -70,12 +70,11 @@ impl<'a> Desk<'a> {
 
     /// Lays a file on the desk, unless it is there.
     pub fn lay(&mut self, loaded: Loaded) -> Result<Arc<str>> {
+        let (content, revision) = (loaded.content(), loaded.revision());
         let Loaded { path, setting, bytes, text, .. } = loaded;
         if !self.has(&path) {
             self.bytes += bytes.len();
-            let base =
-                Base::Read { content: Content::of(&bytes), revision: Revision::of(&bytes), text };
-            self.put(path.clone(), setting, bytes, base);
+            self.put(path.clone(), setting, bytes, Base::Read { content, revision, text });
         }
         if self.bytes > MAX_BYTES { Err(journal::Error::TooLarge.into()) } else { Ok(path) }
     }
@@ -135,24 +134,7 @@ impl<'a> Desk<'a> {
         redirect: Option<(&Target, &Redirect)>,
         carried: Option<(&Target, &mut Document)>,
     ) -> Result<Vec<Arc<str>>> {
-        let snapshot = self.snapshot;
-        let mut concerning = shifts.clone();
-        concerning
-            .extend(redirect.map(|(source, _)| Shift { old: Some(source.clone()), new: None }));
-        let mut paths: BTreeSet<_> =
-            snapshot.catalogue.files_concerned(&concerning).into_iter().cloned().collect();
-        let targets = concerning.iter().flat_map(|shift| shift.old.iter().chain(&shift.new));
-        let names: foldhash::HashSet<_> = targets.flat_map(Target::name_hashes).collect();
-        for (path, sheet) in &mut self.sheets {
-            // A redirect alone concerns only links with a `#`, which follows other text.
-            let is_source = redirect.is_some_and(|(source, _)| source.path == *path);
-            if is_source && shifts.is_empty() && !may_have_fragments(sheet.editor.text()) {
-                paths.remove(path);
-            } else if is_source || sheet.linked_names(path).iter().any(|name| names.contains(name))
-            {
-                paths.insert(path.clone());
-            }
-        }
+        let (snapshot, paths) = (self.snapshot, self.concerned(&shifts, redirect.map(|it| it.0)));
         let mut updated = Vec::new();
         if !paths.is_empty() || carried.is_some() {
             let now = self.resolver();
@@ -197,6 +179,27 @@ impl<'a> Desk<'a> {
         Ok(updated)
     }
 
+    /// The files whose links these shifts, or a redirect of sections from `source`, could affect.
+    fn concerned(&mut self, shifts: &[Shift], source: Option<&Target>) -> BTreeSet<Arc<str>> {
+        let mut concerning = shifts.to_vec();
+        concerning.extend(source.map(|source| Shift { old: Some(source.clone()), new: None }));
+        let mut paths: BTreeSet<_> =
+            self.snapshot.catalogue.files_concerned(&concerning).into_iter().cloned().collect();
+        let targets = concerning.iter().flat_map(|shift| shift.old.iter().chain(&shift.new));
+        let names: foldhash::HashSet<_> = targets.flat_map(Target::name_hashes).collect();
+        for (path, sheet) in &mut self.sheets {
+            // A redirect alone concerns only links with a `#`, which follows other text.
+            let is_source = source.is_some_and(|source| source.path == *path);
+            if is_source && shifts.is_empty() && !may_have_fragments(sheet.editor.text()) {
+                paths.remove(path);
+            } else if is_source || sheet.linked_names(path).iter().any(|name| names.contains(name))
+            {
+                paths.insert(path.clone());
+            }
+        }
+        paths
+    }
+
     /// A file on the desk, as it reads now.
     pub fn parse(&self, path: &str) -> Option<markdown::Parsed> {
         let sheet = self.sheets.get(path)?;
@@ -231,7 +234,7 @@ impl<'a> Desk<'a> {
                 .check_encoding()
                 .map_err(|cause| Error::Encoding { path: path.to_string(), cause })?;
             let (kept, after) = (document.kept().clone(), document.into_bytes());
-            revisions.insert(path.clone(), Revision::of(&after));
+            revisions.insert(path.clone(), blake3::hash(&after).into());
             let (content, before) = match base {
                 Base::Read { content, text, .. } => (content, text),
                 Base::New(place) => {

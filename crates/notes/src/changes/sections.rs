@@ -89,8 +89,8 @@ impl Desk<'_> {
             let led = self.snapshot.catalogue.resolver().resolve(origin, &link.target, link.kind);
             link.embed && !link.in_comment && link.fragment.is_none() && led == Some(from)
         };
-        if let Some(link) =
-            self.parse(to).filter(|_| is_whole).and_then(|it| it.links.into_iter().find(embeds_it))
+        if is_whole
+            && let Some(link) = self.parse(to).and_then(|it| it.links.into_iter().find(embeds_it))
         {
             return Err(Error::WouldEmbedItself { path: to.to_string(), line: link.line });
         }

@@ -5,6 +5,8 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 const SEPARATORS: &str = " -‐‑–/.,年月日";
+pub(crate) const WEEKDAYS: [&str; 7] =
+    ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -107,8 +109,7 @@ fn day(text: &str) -> Option<Moment> {
         .split(|c| SEPARATORS.contains(c))
         .filter(|part| !part.is_empty() && *part != "of")
         .collect();
-    let weekdays = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-    parts.retain(|part| position(&weekdays, part).is_none());
+    parts.retain(|part| position(&WEEKDAYS, part).is_none());
     let [first, second, third] = parts[..] else { return None };
     let month_name = |part| position(&MONTHS, part);
     let number = |part: &str| {

@@ -49,7 +49,6 @@ impl<'a> Filling<'a> {
             inside.split_once(':').map_or((inside, None), |(it, format)| (it, Some(format.trim())));
         let name = name.replace(' ', "");
         let (word, offset) = name.split_at(name.find(['+', '-']).unwrap_or(name.len()));
-        let days = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
         let into_week = |weekday: i8| (weekday - self.week_start).rem_euclid(7);
         let (shift, default) = match &*word.to_ascii_lowercase() {
             "title" if format.is_none() && offset.is_empty() => return Some(self.title.into()),
@@ -58,7 +57,8 @@ impl<'a> Filling<'a> {
             "yesterday" => (-1, &self.date_format),
             "tomorrow" => (1, &self.date_format),
             other => {
-                let weekday = days.iter().zip(0..).find(|(day, _)| **day == other)?.1;
+                let weekday =
+                    crate::filter::WEEKDAYS.iter().zip(0..).find(|(day, _)| **day == other)?.1;
                 (
                     into_week(weekday) - into_week(self.time.weekday().to_sunday_zero_offset()),
                     &self.date_format,

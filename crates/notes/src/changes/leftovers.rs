@@ -2,13 +2,11 @@
 
 use crate::catalogue::Entry;
 use crate::error::Result;
-use crate::page::brief;
+use crate::page::{brief, joined, some_of};
 use crate::preferences::Preferences;
 use crate::relink::has_word;
 use crate::setting::is_board;
 use crate::snapshot::Snapshot;
-
-const MAX_NAMED: usize = 5;
 
 impl Snapshot<'_> {
     /// A warning that names the bases and canvases which have one of these spellings of a name.
@@ -25,10 +23,10 @@ impl Snapshot<'_> {
             let Some(board) = self.reread_linking(&mut folders, path)? else { continue };
             let text = text::fold(&board.text);
             found.extend(
-                spellings.iter().any(|it| has_word(&text, &text::fold(it))).then(|| brief(path)),
+                spellings.iter().any(|it| has_word(&text, &text::fold(it))).then_some(path),
             );
         }
-        let (count, some) = (found.len(), found[..found.len().min(MAX_NAMED)].join(", "));
+        let (count, some) = (found.len(), some_of(&found));
         Ok((count > 0).then(|| {
             format!(
                 "{count} base(s) or canvas(es) still mention \"{}\", so tell the user: {some}.",
@@ -49,7 +47,6 @@ impl Snapshot<'_> {
         });
         let calls =
             ["inFolder(\"", "inFolder('", "folder == \""].map(|call| format!("{call}{folder}"));
-        let both = settings.into_iter().chain(self.boards_mentioning(folder, &calls)?);
-        Ok(both.reduce(|one, other| format!("{one} {other}")))
+        Ok(joined([settings, self.boards_mentioning(folder, &calls)?]))
     }
 }
