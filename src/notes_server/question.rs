@@ -38,12 +38,13 @@ fn summary(actions: &[Action]) -> Vec<String> {
         Some(to) => format!("{} to {}", path(&action.name), path(to)),
         None => path(&action.name),
     };
+    let noun = if has_files { "files" } else { "folders" };
     let line = |alike: &[&Action]| {
         let (verb, count) = (alike[0].verb, alike.len());
         let names = Vec::from_iter(alike.iter().take(MAX_NAMED).map(name));
         match count {
             ..=MAX_NAMED => format!("{verb} {}", names.join(", ")),
-            _ => format!("{verb} {count} in all: {} and {} more", names[0], count - 1),
+            _ => format!("{verb} {count} {noun}: {} and {} more", names[0], count - 1),
         }
     };
     shown.chunk_by(|one, other| one.verb == other.verb).map(line).collect()

@@ -43,7 +43,7 @@ pub enum Error {
     Stuck { change: ChangeId, cause: Box<Error> },
     /// Also the answer for a change that lies outside what the caller may write.
     #[error(
-        "There is no change \"{0}\" that can be undone here. Give the `change` of an earlier result, or at least its first four characters."
+        "There is no change \"{0}\" that can be undone here. Give the id of one from an earlier result or `ringfence log`, or at least its first four characters."
     )]
     NoSuchChange(String),
     #[error("Several changes start with {start}: {}. Give more of the id.", listed(.changes))]

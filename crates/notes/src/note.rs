@@ -74,6 +74,8 @@ pub(crate) struct Link<'a> {
     pub target: &'a str,
     pub fragment: &'a str,
     pub line: usize,
+    /// The offset at which it ends, which orders the links of a note.
+    pub end: usize,
 }
 
 /// Clocks give file times in steps, and two writes within one step get the same stamp.
@@ -123,11 +125,12 @@ impl Note {
         let linked_names = links.iter().chain(&commented).map(|link| name_hash(&link.target));
         let within = parsed.links.iter().filter(|link| link.target.is_empty() && !link.in_comment);
         let links: Vec<_> = (links.iter().copied().chain(within))
-            .map(|markdown::Link { kind, target, fragment, line, .. }| Link {
+            .map(|markdown::Link { kind, target, fragment, line, span, .. }| Link {
                 kind: *kind,
                 target,
                 fragment: fragment.as_deref().unwrap_or_default(),
                 line: *line,
+                end: span.end,
             })
             .collect();
         Self {

@@ -155,7 +155,7 @@ fn the_first_three_lines_say_what_changes() {
         (
             "move_note",
             json!({"note": "a", "to": "new/b.md"}),
-            "Move `a.md` to `new/b.md`\nEdit 5 in all: `n0.md` and 4 more\n\
+            "Move `a.md` to `new/b.md`\nEdit 5 files: `n0.md` and 4 more\n\
              Removes 5 lines, from `[[a]]`; Adds 5 lines, from `[[b]]`",
         ),
         (

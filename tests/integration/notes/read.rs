@@ -247,3 +247,10 @@ fn notes_are_resources_and_reading_changes_nothing() {
     }
     assert_eq!(sandbox.snapshot(), before);
 }
+
+#[test]
+fn links_are_described_in_the_order_in_which_they_stand() {
+    let sandbox = Sandbox::with(&[("a.md", "# A\n[[#A]] [[T]] [[#A]]\n"), ("T.md", "")]);
+    let described = sandbox.notes(&[]).ok("describe_note", json!({"note": "a"}));
+    assert_eq!(crate::common::column(&described["links"], "path"), ["a.md", "T.md", "a.md"]);
+}

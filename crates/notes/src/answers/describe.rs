@@ -99,7 +99,7 @@ impl Snapshot<'_> {
         let resolve =
             |link: &note::Link| catalogue.resolver().resolve(note.origin(), link.target, link.kind);
         links.retain(|link| link.kind != LinkKind::Tag || resolve(link).is_some());
-        links.sort_by_key(|link| link.line);
+        links.sort_by_key(|link| link.end);
         let outline = markdown::outline_of_headings(text, &known.layout(&loaded).headings);
         let headings = outline.unwrap_or_else(|| loaded.origin().parse(text).outline()).headings;
         let error = summary.broken_yaml.and_then(|_| loaded.origin().parse(text).error);
