@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::common::Sandbox;
 
 /// A crate may depend only on those after it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "ringfence",
     "run",
     "probe",
@@ -21,6 +21,7 @@ const LAYERS: [&str; 15] = [
     "notes",
     "documents",
     "search",
+    "embedding",
     "markdown",
     "journal",
     "text",
@@ -30,12 +31,13 @@ const LAYERS: [&str; 15] = [
     "cores",
 ];
 /// Not even on these.
-const STRANGERS: [(&str, &[&str]); 6] = [
+const STRANGERS: [(&str, &[&str]); 7] = [
     ("run", &["probe"]),
     ("probe", &["files", "notes"]),
     ("mcp", &["files", "notes"]),
     ("documents", &["markdown", "fence"]),
     ("search", &["markdown", "fence"]),
+    ("embedding", &["markdown", "fence"]),
     ("markdown", &["journal", "fence", "system"]),
 ];
 const MAX_FENCE_LINES: usize = 1800;
