@@ -17,6 +17,7 @@ mod limits;
 mod lines;
 mod links;
 mod note;
+mod passages;
 mod private;
 mod section;
 mod snippet;
@@ -25,6 +26,7 @@ mod structure;
 mod tasks;
 #[cfg(test)]
 mod tests;
+mod visible;
 mod written;
 mod yaml;
 
@@ -37,10 +39,12 @@ pub use fields::add_value;
 pub use landings::Landings;
 pub use limits::excess;
 pub use note::{outline, outline_of_body, outline_of_headings, parse};
+pub use passages::Passage;
 pub use private::{is_private, is_undecided};
 pub use section::{Section, SectionError};
-pub use snippet::{snippet, without_addresses};
+pub use snippet::snippet;
 pub use structure::{
     Anchor, Block, Field, FrontmatterError, Heading, Link, LinkKind, Mark, Notation, Outline,
     Parsed, Progress, Stretch, StretchKind, Task, Tasks,
 };
+pub use visible::without_addresses;
