@@ -24,6 +24,11 @@ pub enum Command {
     Run(RunArgs),
     /// Search a folder of notes, as an assistant would
     Search(SearchArgs),
+    /// Fetch or remove the language model that lets a search find notes by their meaning
+    #[command(subcommand)]
+    Model(ModelCommand),
+    /// Index notes now, by words and by meaning, for a server with the same flags
+    Index(IndexArgs),
     /// Show which notes an assistant would see, which are hidden, and by which rule
     Catalogue(CatalogueArgs),
     /// List the changes that assistants have made, newest first
@@ -36,6 +41,36 @@ pub enum Command {
     Setup(SetupArgs),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum ModelCommand {
+    /// Download it (220 MB) from huggingface.co, or from HF_ENDPOINT if that is set
+    Fetch {
+        /// Take model.safetensors and tokenizer.json from this folder instead
+        #[arg(long, value_name = "DIR")]
+        from: Option<PathBuf>,
+    },
+    /// Remove it, so that search is by words alone
+    Remove,
+}
+
+#[derive(Args)]
+pub struct IndexArgs {
+    #[command(flatten)]
+    pub vault: VaultArgs,
+    /// Further folders, each indexed on its own
+    #[arg(value_name = "DIR")]
+    pub others: Vec<PathBuf>,
+    #[command(flatten)]
+    pub ranking: RankingArgs,
+}
+
+#[derive(Args)]
+pub struct RankingArgs {
+    /// Go by words alone, even if the model is installed
+    #[arg(long)]
+    pub no_meaning: bool,
 }
 
 #[derive(Args)]
@@ -106,6 +141,8 @@ impl VaultArgs {
 pub struct NotesArgs {
     #[command(flatten)]
     pub vault: VaultArgs,
+    #[command(flatten)]
+    pub ranking: RankingArgs,
     /// Let the assistant change notes
     #[arg(long, group = "writing")]
     // A bundle's settings can only fill in a value: `--write=false`.
@@ -146,6 +183,11 @@ pub struct SearchArgs {
     pub vault: VaultArgs,
     /// Words, a question or a "phrase". Without one, the notes are listed
     pub query: Vec<String>,
+    /// Find notes like this one
+    #[arg(long, value_name = "NOTE")]
+    pub like: Option<String>,
+    #[command(flatten)]
+    pub ranking: RankingArgs,
     /// Only notes in or below this folder
     #[arg(long)]
     pub folder: Option<String>,

@@ -2,6 +2,8 @@
 
 pub mod catalogue;
 pub mod history;
+pub mod index;
+pub mod model;
 pub mod probe;
 #[cfg(target_os = "linux")]
 pub mod run;
@@ -9,11 +11,9 @@ pub mod search;
 pub mod setup;
 pub mod undo;
 
-use crate::cli::VaultArgs;
-
 /// Opens a vault for one answer, behind the same kernel fence as the server.
-fn open_vault(args: &VaultArgs) -> anyhow::Result<notes::Vault> {
-    let vault = notes::Vault::open(&args.dir, &args.options())?;
+fn open_vault(dir: &std::path::Path, options: &notes::Options) -> anyhow::Result<notes::Vault> {
+    let vault = notes::Vault::open(dir, options)?;
     sandbox::confine(Some(vault.fence()), &vault.own_dirs())?;
     Ok(vault)
 }

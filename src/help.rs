@@ -45,9 +45,12 @@ const EXAMPLES: &[(&str, &[&str])] = &[
         "search",
         &[
             "search ~/Notes kitchen budget",
+            "search ~/Notes --like Budget",
             "search ~/Notes --tag project --where status=open --sort -modified",
         ],
     ),
+    ("model", &["model fetch", "model fetch --from ~/Downloads/model", "model remove"]),
+    ("index", &["index ~/Notes", "index ~/Notes --hide Journal/ --attachments"]),
     ("catalogue", &["catalogue ~/Notes --hide Journal/"]),
     ("log", &["log ~/Notes -n 10", "log --since yesterday", "log --clear"]),
     ("show", &["show CHANGE", "show CHANGE --old Plan.md"]),

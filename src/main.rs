@@ -35,6 +35,8 @@ fn main() -> ExitCode {
             "run needs Linux's Landlock. This system cannot enforce the fence, so nothing was started"
         )),
         Command::Search(args) => commands::search::run(args),
+        Command::Model(command) => commands::model::run(&command),
+        Command::Index(args) => commands::index::run(&args),
         Command::Catalogue(args) => commands::catalogue::run(&args),
         Command::Log(args) => commands::history::log(&args),
         Command::Show(args) => commands::history::show(&args),

@@ -25,7 +25,8 @@ pub fn run(args: &NotesArgs) -> anyhow::Result<()> {
         [] => Writable::Nothing,
         folders => Writable::Folders(folders.to_vec()),
     };
-    let options = Options { watch: true, writable, confirm: args.confirm, ..args.vault.options() };
+    let (meaning, confirm) = (!args.ranking.no_meaning, args.confirm);
+    let options = Options { watch: true, meaning, writable, confirm, ..args.vault.options() };
     let vault = Vault::open(&args.vault.dir, &options)?;
     serving::serve(Notes { vault, changes: broadcast::channel(1024).0 }, &args.http)
 }

@@ -45,7 +45,7 @@ pub fn show_crates_logs() {
 
     impl log::Log for Logger {
         fn enabled(&self, about: &log::Metadata) -> bool {
-            matches!(about.target().split("::").next(), Some("mcp" | "run"))
+            matches!(about.target().split("::").next(), Some("mcp" | "notes" | "run"))
         }
 
         fn log(&self, record: &log::Record) {

@@ -6,7 +6,10 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-pub struct Corpus(Vec<String>);
+pub struct Corpus {
+    /// Each path in the vault, with its text.
+    pub notes: Vec<(String, String)>,
+}
 
 impl Corpus {
     pub fn read(vault: &Path) -> Result<Self> {
@@ -29,17 +32,19 @@ impl Corpus {
         }
         ensure!(!paths.is_empty(), "{} has no notes", vault.display());
         paths.sort();
-        let texts =
-            paths.iter().map(|path| Ok(String::from_utf8_lossy(&fs::read(path)?).into_owned()));
-        texts.collect::<Result<_>>().map(Self)
+        let note = |path: &std::path::PathBuf| {
+            let text = String::from_utf8_lossy(&fs::read(path)?).into_owned();
+            Ok((fence::slashed(path.strip_prefix(vault)?), text))
+        };
+        Ok(Self { notes: paths.iter().map(note).collect::<Result<_>>()? })
     }
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.notes.len()
     }
 
     pub fn bytes(&self) -> usize {
-        self.0.iter().map(String::len).sum()
+        self.notes.iter().map(|(_, text)| text.len()).sum()
     }
 
     /// Different queries of one to eight words. Each is a run of words from one note, common ones included,
@@ -48,7 +53,7 @@ impl Corpus {
         let mut random = fastrand::Rng::with_seed(1);
         let mut seen = HashSet::new();
         let drawn = (0..count * 100).filter_map(|_| {
-            let note = random.choice(&self.0)?;
+            let (_, note) = random.choice(&self.notes)?;
             let words: Vec<&str> = note
                 .split_whitespace()
                 .map(|word| word.trim_end_matches(['.', ',', '。']))

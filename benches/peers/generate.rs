@@ -10,6 +10,8 @@ use anyhow::Result;
 use fastrand::Rng;
 
 const MEAN_BYTES: f64 = 32e6 / 6000.0;
+/// An index cannot trust the time stamp of a file that was written a moment ago, and a real vault has few of those.
+const SETTLING: Duration = Duration::from_secs(3);
 const LATIN: &str = "a e i o u an en in on er ar or st th ch ba be ca co da de di fa fo ga ge ha he ki la le li lo \
     ma me mi mo na ne no pa pe pro ra re ri ro sa se si so ta te ti to tra ur ve vi wa we ing ed es tion ly";
 const ACCENTED: &str = "é è ü ö ä ñ ça an en er ge la le ma mé na ré sch se ta té un ver zu";
@@ -106,8 +108,32 @@ pub fn vault(dir: &Path, count: usize) -> Result<()> {
         fs::create_dir_all(&folder)?;
         fs::write(folder.join(format!("{title}.md")), note + "\n")?;
     }
-    // An index cannot trust the time stamp of a file that was written a moment ago, and a real vault has few of those.
-    std::thread::sleep(Duration::from_secs(3));
+    std::thread::sleep(SETTLING);
+    Ok(())
+}
+
+/// As large a vault, whose notes are put together from a few hundred sections. A section's vector
+/// is made once, so this takes a minute to index where the other takes hours. Each note still
+/// keeps, and a search still reads, a vector for each of its sections.
+pub fn repeating_vault(dir: &Path, count: usize) -> Result<()> {
+    let random = &mut Rng::with_seed(2027);
+    let language = Language::alphabetic(random, LATIN, 120_000);
+    let sections = distinct(600, |_| {
+        let heading = language.phrase(random, 1..5);
+        let sentences = (0..random.usize(3..18)).map(|_| language.phrase(random, 4..20) + ".");
+        format!("## {heading}\n\n{}\n\n", Vec::from_iter(sentences).join(" "))
+    });
+    let mean = sections.iter().map(String::len).sum::<usize>() as f64 / sections.len() as f64;
+    for number in 0..count {
+        let length = random.usize(1..(2.0 * MEAN_BYTES / mean) as usize + 1);
+        let note: String =
+            (0..length).map(|_| &*sections[random.usize(..sections.len())]).collect();
+        let folder = dir.join((number / 30).to_string());
+        fs::create_dir_all(&folder)?;
+        // A name with letters would be read with the first section, and make that new.
+        fs::write(folder.join(format!("{number}.md")), note)?;
+    }
+    std::thread::sleep(SETTLING);
     Ok(())
 }
 

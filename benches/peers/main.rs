@@ -2,8 +2,10 @@
 //! `benches/peers/install.sh` installs the peers. A suite is a module with `Args` and `run`.
 #![allow(clippy::disallowed_methods)]
 
+mod baseline;
 mod client;
 mod corpus;
+mod embedding;
 mod files;
 mod generate;
 mod http;
@@ -27,6 +29,8 @@ use clap::Parser;
 enum Suite {
     /// Start-up, search time and memory of the notes server
     Notes(notes::Args),
+    /// Making vectors, beside PyTorch and ONNX Runtime
+    Embedding(embedding::Args),
     /// Reads, listings, searches, a write and memory of the files server
     Files(files::Args),
     /// Many clients searching one notes server over HTTP
@@ -35,7 +39,7 @@ enum Suite {
     Generate { dir: std::path::PathBuf, notes: usize },
     /// find_text beside ripgrep, and tasks and backlinks beside TurboVault
     Questions(questions::Args),
-    /// nDCG@10 of search_notes on a test collection
+    /// nDCG@10 of search_notes on test collections, beside plain BM25
     Ranking(ranking::Args),
     /// What `ringfence run` adds to a start and to a call
     Run(run::Args),
@@ -53,6 +57,7 @@ fn main() -> anyhow::Result<()> {
     }
     match Suite::parse_from(args) {
         Suite::Notes(args) => notes::run(&args),
+        Suite::Embedding(args) => embedding::run(&args),
         Suite::Files(args) => files::run(&args),
         Suite::Http(args) => load::run(&args),
         Suite::Generate { dir, notes } => generate::vault(&dir, notes),

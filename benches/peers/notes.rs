@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 use crate::client::Client;
@@ -14,8 +14,9 @@ use crate::{generate, servers};
 
 const RESTARTS: usize = 7;
 const EDITS: usize = 31;
-const ROWS: [&str; 7] = [
+const ROWS: [&str; 8] = [
     "Cold start to first hit (ms)",
+    "Restart to tools/list, median (ms)",
     "Restart to first hit, median (ms)",
     "Search, median (ms)",
     "Search, 95th percentile (ms)",
@@ -34,6 +35,9 @@ pub struct Args {
     /// How many different searches to time
     #[arg(long, default_value_t = 500)]
     queries: usize,
+    /// Search by meaning too. The cold start then includes `ringfence index`
+    #[arg(long)]
+    meaning: bool,
     /// Measure Ringfence alone
     #[arg(long)]
     no_peers: bool,
@@ -42,6 +46,7 @@ pub struct Args {
 #[derive(Clone, Copy, Debug)]
 enum Server {
     Ringfence,
+    WithModel,
     Qmd,
 }
 
@@ -50,6 +55,7 @@ impl Server {
     fn index(self, home: &Path, vault: &Path) -> Result<Option<f64>> {
         match self {
             Self::Ringfence => Ok(None),
+            Self::WithModel => run_to_end(servers::with_model(home)?.arg("index").arg(vault)),
             Self::Qmd => run_to_end(
                 servers::qmd(home)?.args(["collection", "add"]).arg(vault).args(["--name", "v"]),
             ),
@@ -59,10 +65,11 @@ impl Server {
     fn start(self, home: &Path, vault: &Path) -> Result<Client> {
         let mut command = match self {
             Self::Ringfence => servers::ringfence(home),
+            Self::WithModel => servers::with_model(home)?,
             Self::Qmd => servers::qmd(home)?,
         };
         match self {
-            Self::Ringfence => command.arg("notes").arg(vault),
+            Self::Ringfence | Self::WithModel => command.arg("notes").arg(vault),
             Self::Qmd => command.arg("mcp"),
         };
         Client::connect(command)
@@ -71,7 +78,9 @@ impl Server {
     /// How long a search took, and whether it found anything.
     fn search(self, client: &mut Client, query: &str) -> Result<(Duration, bool)> {
         let (tool, arguments, list) = match self {
-            Self::Ringfence => ("search_notes", json!({"query": query, "limit": 10}), "hits"),
+            Self::Ringfence | Self::WithModel => {
+                ("search_notes", json!({"query": query, "limit": 10}), "hits")
+            }
             Self::Qmd => (
                 "query",
                 json!({"searches": [{"type": "lex", "query": query}], "rerank": false, "limit": 10}),
@@ -82,6 +91,8 @@ impl Server {
         let hits = answer.result["structuredContent"][list]
             .as_array()
             .context("the answer has no list of hits")?;
+        let meaning = &answer.result["structuredContent"]["meaning"];
+        ensure!(!matches!(self, Self::WithModel) || *meaning == 1.0, "meaning is {meaning}");
         Ok((answer.took, !hits.is_empty()))
     }
 
@@ -104,9 +115,14 @@ impl Server {
         let cold_memory =
             indexer_memory.into_iter().chain(peak_megabytes(client.pid())).reduce(f64::max);
 
-        let mut restarts = Vec::new();
+        let (mut listings, mut restarts) = (Vec::new(), Vec::new());
         for _ in 0..RESTARTS {
             drop(client);
+            let start = Instant::now();
+            let mut listing = self.start(home, vault)?;
+            listing.request("tools/list", json!({}))?;
+            listings.push(milliseconds(start.elapsed()));
+            drop(listing);
             let start = Instant::now();
             client = self.start_to_first_hit(home, vault, queries)?;
             restarts.push(milliseconds(start.elapsed()));
@@ -124,6 +140,7 @@ impl Server {
 
         Ok(vec![
             Some(cold),
+            quantile(&listings, 0.5),
             quantile(&restarts, 0.5),
             quantile(&searches, 0.5),
             quantile(&searches, 0.95),
@@ -158,7 +175,8 @@ pub fn run(args: &Args) -> Result<()> {
             dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?
         }
         None => {
-            generate::vault(scratch.path(), args.notes)?;
+            let generate = if args.meaning { generate::repeating_vault } else { generate::vault };
+            generate(scratch.path(), args.notes)?;
             scratch.path().to_owned()
         }
     };
@@ -169,9 +187,10 @@ pub fn run(args: &Args) -> Result<()> {
     println!("{} notes, {:.1} MB, on {cores} cores.", corpus.count(), corpus.bytes() as f64 / 1e6);
 
     let home = servers::scratch_folder()?;
-    let mut ours = Server::Ringfence.measure(home.path(), &vault, &queries)?;
+    let server = if args.meaning { Server::WithModel } else { Server::Ringfence };
+    let mut ours = server.measure(home.path(), &vault, &queries)?;
     // A user's own notes are never changed.
-    if args.dir.is_none() {
+    if args.dir.is_none() && !args.meaning {
         ours.push(edit(home.path(), &vault, &queries)?);
     }
     let mut peers = Vec::new();

@@ -19,6 +19,24 @@ pub fn ringfence(home: &Path) -> Command {
     at_home(&binary(), home)
 }
 
+/// The `XDG_DATA_HOME` in which the model is installed.
+pub fn model_home() -> Result<PathBuf> {
+    installed("model/data")
+}
+
+pub fn with_model(home: &Path) -> Result<Command> {
+    let mut command = ringfence(home);
+    command.env("XDG_DATA_HOME", model_home()?);
+    Ok(command)
+}
+
+pub fn sentence_transformers(runtime: &str, home: &Path) -> Result<Command> {
+    let mut command = at_home(&installed("torch/bin/python")?, home);
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/embed.py"));
+    command.arg(runtime).arg(installed("torch/model")?).env("HF_HUB_OFFLINE", "1");
+    Ok(command)
+}
+
 pub fn qmd(home: &Path) -> Result<Command> {
     // The package's launcher would start a second Node, and add its time and memory to the peer's.
     node("qmd", "@tobilu/qmd/dist/cli/qmd.js", home)

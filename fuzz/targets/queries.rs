@@ -34,7 +34,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     assert_eq!(query.gaps(), other.gaps());
 
     let starts: Vec<_> = parsed.headings.iter().map(|heading| heading.span.start).collect();
-    let located = locate(&query, note, parsed.body_start, &starts);
+    let located = locate(&query, note, parsed.body_start, &starts, None);
     assert!(note.is_char_boundary(located.offset));
     let dialect = markdown::Dialect::Unmarked;
     let snippet = markdown::snippet(note, located.passage, located.offset, &[], dialect);

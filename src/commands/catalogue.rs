@@ -8,7 +8,7 @@ use crate::cli::CatalogueArgs;
 use crate::terminal::{BOLD, DIM, GREEN, Plain, RED, YELLOW};
 
 pub fn run(args: &CatalogueArgs) -> anyhow::Result<()> {
-    let entries = super::open_vault(&args.vault)?.audit()?;
+    let entries = super::open_vault(&args.vault.dir, &args.vault.options())?.audit()?;
     let mut out = BufWriter::new(anstream::stdout().lock());
     if args.json {
         for entry in &entries {

@@ -2,15 +2,17 @@
 
 use std::io::{self, Write};
 
-use notes::{FindRequest, Found};
+use notes::{FindRequest, Found, Options};
 
 use crate::cli::SearchArgs;
 use crate::terminal::{BOLD, CYAN, DIM, GREEN, Plain, ProgressBar, YELLOW};
 
 pub fn run(args: SearchArgs) -> anyhow::Result<()> {
-    let vault = super::open_vault(&args.vault)?;
+    let meaning = !args.ranking.no_meaning && (!args.query.is_empty() || args.like.is_some());
+    let vault = super::open_vault(&args.vault.dir, &Options { meaning, ..args.vault.options() })?;
     let request = FindRequest {
         query: args.query.join(" "),
+        like: args.like.unwrap_or_default(),
         folder: args.folder.unwrap_or_default(),
         tags: args.tags,
         conditions: args.conditions,
@@ -44,6 +46,13 @@ fn print(found: &Found, out: &mut impl Write) -> io::Result<()> {
     }
     if let Some(warning) = &found.warning {
         writeln!(out, "{YELLOW}{}{YELLOW:#}", Plain(warning))?;
+    }
+    if let Some(share) = found.meaning.filter(|share| *share < 1.0) {
+        let percent = (share * 100.0).floor();
+        writeln!(
+            out,
+            "{DIM}{percent}% of the notes are also searched by meaning. `ringfence index` adds the rest.{DIM:#}"
+        )?;
     }
     for hit in &found.hits {
         write!(out, "{CYAN}{}{CYAN:#}", Plain(&hit.path))?;

@@ -69,6 +69,14 @@ pub fn run(args: &SetupArgs) -> anyhow::Result<()> {
     let committed = settings.save(&journal, &bytes).with_context(left_alone)?;
     committed.notices.iter().for_each(terminal::log);
     writeln!(out, "{done} {name}. {}", args.host.restart_advice())?;
+    let uses_model =
+        |it: &Server| it.kind == "notes" && !it.args.iter().any(|it| it == "--no-meaning");
+    if wanted.is_some_and(uses_model) && !super::model::is_installed() {
+        writeln!(
+            out,
+            "To find notes by their meaning too, in any language: ringfence model fetch"
+        )?;
+    }
     if let Some(change) = committed.change {
         writeln!(out, "To take this back: ringfence undo {change}")?;
     }

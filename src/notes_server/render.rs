@@ -64,6 +64,13 @@ impl Render for Found {
             writeln!(out, "No note has \"{}\"; searched for \"{}\".", fix.typed, fix.corrected)?;
         }
         warning(out, self.warning.as_deref())?;
+        if let Some(share) = self.meaning.filter(|share| *share < 1.0) {
+            writeln!(
+                out,
+                "So far {}% of the notes are also searched by meaning.",
+                (share * 100.0).floor()
+            )?;
+        }
         match self.total {
             0 => writeln!(out, "No note matches. Try other words, or fewer filters.")?,
             total => writeln!(out, "{} of {total} notes:", self.hits.len())?,

@@ -3,6 +3,7 @@
 mod changes;
 mod client;
 pub mod documents;
+mod hub;
 mod practice;
 mod sandbox;
 
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use changes::{append, assert_mentions, edit, put, replace, set_property, slow_edit, transfer};
 pub use client::{Client, Era, ToolResult};
+pub use hub::Hub;
 pub use practice::practice_server;
 pub use sandbox::{Finished, Sandbox};
 use serde_json::Value;

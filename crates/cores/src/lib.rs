@@ -32,6 +32,14 @@ pub fn on_all<T: Send>(work: impl Fn() -> T + Sync) -> Vec<T> {
     })
 }
 
+/// Runs `work` on a thread of its own, and waits for it. None if no thread can be had.
+pub fn aside<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    thread::scope(|scope| {
+        let other = thread::Builder::new().spawn_scoped(scope, work).ok()?;
+        Some(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
 /// The result for each item, in the items' order.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     if let [only] = items {

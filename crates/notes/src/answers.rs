@@ -10,6 +10,7 @@ mod find_text;
 mod hints;
 mod listing;
 mod overview;
+mod ranking;
 mod read;
 mod read_many;
 mod selection;

@@ -140,6 +140,10 @@ pub enum Error {
     LinkInTheWay { cause: Box<Error>, later: Vec<journal::ChangeId> },
     #[error("This server could not open the history. `ringfence log` at the terminal says why.")]
     NoHistory,
+    #[error("no vectors can be made without the model")]
+    NoModel,
+    #[error("the vectors cannot be kept in the cache folder: {0}")]
+    VectorsNotKept(std::io::Error),
     #[error("Nothing was changed: this change needs the user's approval.")]
     Unapproved,
     #[error("--write-in {folder} must be a visible folder in the vault, but {cause}")]

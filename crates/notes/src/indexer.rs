@@ -112,6 +112,12 @@ impl Indexer {
         self.state.try_lock().is_none_or(|state| !state.is_ready)
     }
 
+    /// The catalogue as it was last brought up to date. None before the first scan has ended.
+    pub fn latest(&self) -> Option<Arc<Catalogue>> {
+        let state = self.state.lock();
+        state.is_ready.then(|| state.catalogue.clone())
+    }
+
     /// Has the next snapshot look at these paths, whatever the events say.
     pub fn suspect(&self, paths: impl IntoIterator<Item = PathBuf>) {
         self.suspects.lock().extend(paths);
@@ -385,6 +391,7 @@ impl Indexer {
     fn update<T>(&self, state: &mut State, change: impl FnOnce(&mut Catalogue) -> T) -> T {
         let catalogue = Arc::make_mut(&mut state.catalogue);
         let outcome = change(catalogue);
+        catalogue.changes += 1;
         for file in catalogue.take_dead_parts().into_iter().filter_map(|part| part.file) {
             self.cache.iter().for_each(|cache| cache.discard(&file));
         }

@@ -19,6 +19,7 @@ mod graph;
 mod indexer;
 mod loaded;
 mod lookup;
+mod meaning;
 mod mentions;
 mod near;
 mod note;

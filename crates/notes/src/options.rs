@@ -12,6 +12,8 @@ pub struct Options {
     pub include: Vec<String>,
     /// Whether canvases, bases, pictures and documents are read too.
     pub attachments: bool,
+    /// Whether to search by meaning too, if the model is installed.
+    pub meaning: bool,
     /// Whether to listen for file events. A single answer does not need them.
     pub watch: bool,
     pub writable: Writable,

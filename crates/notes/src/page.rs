@@ -150,6 +150,22 @@ pub(crate) fn bounded_text(text: &str) -> String {
     text::json_prefix(text, MAX_VALUE_BYTES).into()
 }
 
+/// The properties that have a value, as `key: value; key: one, two`.
+pub(crate) fn in_one_line(properties: &Map<String, Value>) -> String {
+    const VALUE_CHARS: usize = 60;
+    let pairs = properties.iter().filter_map(|(key, value)| {
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let items: Vec<_> = items
+            .iter()
+            .filter(|item| !item.is_null())
+            .map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned))
+            .collect();
+        let value = markdown::without_addresses(&items.join(", "));
+        (!value.is_empty()).then(|| format!("{key}: {}", text::clip(&value, VALUE_CHARS)))
+    });
+    brief(&Vec::from_iter(pairs).join("; ")).replace(char::is_control, " ")
+}
+
 /// A property's value, or the start of it if it is huge.
 pub(crate) fn bounded(value: &Value) -> Value {
     let json = value.to_string();

@@ -22,13 +22,18 @@ use crate::changes::{
 };
 use crate::error::{Error, Result};
 use crate::indexer::{Indexer, Need};
+use crate::meaning::{Maker, Meaning, Round};
 use crate::options::{Options, Writable, open_fence};
 use crate::snapshot::Snapshot;
 use crate::source::Source;
 use crate::watcher::Watcher;
 
+/// Between two looks for work in the background.
+const PAUSE: Duration = Duration::from_millis(100);
+
 pub struct Vault {
     indexer: Indexer,
+    meaning: Option<Meaning>,
     journal: Option<Journal>,
     confirm: bool,
     pace: Pace,
@@ -50,9 +55,10 @@ impl Vault {
         let identity = format!("{root:?} {:?} {:?}{flag}", options.hide, options.include);
         let cache = Cache::open(&identity);
         let reader = options.attachments.then(|| Reader::start(Cache::folder(&identity)));
+        let meaning = options.meaning.then(|| Meaning::open(Cache::folder(&identity))).flatten();
         let watcher = options.watch.then(Watcher::default);
         let indexer = Indexer::new(Source::new(fence, root, include, reader), cache, watcher);
-        Ok(Self { indexer, journal, confirm: options.confirm, pace: Pace::default() })
+        Ok(Self { indexer, meaning, journal, confirm: options.confirm, pace: Pace::default() })
     }
 
     pub fn fence(&self) -> &Fence {
@@ -88,9 +94,24 @@ impl Vault {
             let (_running, ended) = mpsc::channel::<()>();
             if self.serves_attachments() {
                 scope.spawn(move || {
-                    while ended.recv_timeout(Duration::from_millis(100)) == Err(Timeout) {
+                    while ended.recv_timeout(PAUSE) == Err(Timeout) {
                         // Failures show in the next call.
                         self.indexer.extract(&()).ok();
+                    }
+                });
+            }
+            let (_making, stopped) = mpsc::channel::<()>();
+            if let Some(meaning) = &self.meaning {
+                scope.spawn(move || {
+                    let (mut maker, mut pause) =
+                        (Maker::new(meaning, &self.indexer, true), Duration::ZERO);
+                    while stopped.recv_timeout(pause) == Err(Timeout) {
+                        pause = match maker.round() {
+                            Ok(Round::Made(..)) => Duration::ZERO,
+                            Err(Error::NoModel) => return,
+                            // Other failures show in the next call.
+                            _ => PAUSE,
+                        };
                     }
                 });
             }
@@ -107,6 +128,30 @@ impl Vault {
         self.indexer.extract(caller)
     }
 
+    /// Brings the index up to date, and says how many notes it has.
+    pub fn index(&self, caller: &dyn Caller) -> Result<usize> {
+        self.indexer.with_snapshot(Need::Index, caller, |it| Ok(it.catalogue.notes().count()))
+    }
+
+    /// Makes all vectors now, where a server does so in the background. The index has to be built.
+    /// Returns the share of the notes that have them, which is less than 1 if some changed meanwhile.
+    pub fn make_vectors(&self, caller: &dyn Caller) -> Result<f64> {
+        let meaning = self.meaning.as_ref().ok_or(Error::NoModel)?;
+        let mut maker = Maker::new(meaning, &self.indexer, false);
+        loop {
+            match maker.round()? {
+                Round::Made(done, all) => caller.progress(done, all),
+                Round::Following(done, all) => {
+                    caller.progress(done, all);
+                    std::thread::sleep(PAUSE);
+                }
+                Round::Finished => {
+                    return self.answer(caller, |it| Ok(meaning.table().share(&it.catalogue)));
+                }
+            }
+        }
+    }
+
     /// Joins small shards. Calls go on meanwhile.
     pub fn compact(&self) -> Result<()> {
         self.indexer.compact()
@@ -115,7 +160,8 @@ impl Vault {
     pub fn find(&self, request: &FindRequest, caller: &dyn Caller) -> Result<Found> {
         let is_of_notes = request.is_listing() && !self.serves_attachments();
         let need = if is_of_notes { Need::Catalogue } else { Need::Index };
-        self.indexer.with_snapshot(need, caller, |snapshot| snapshot.find(request))
+        let meaning = self.meaning.as_ref().filter(|meaning| meaning.model().is_some());
+        self.indexer.with_snapshot(need, caller, |snapshot| snapshot.find(request, meaning))
     }
 
     pub fn find_text(&self, request: &TextRequest, caller: &dyn Caller) -> Result<TextMatches> {

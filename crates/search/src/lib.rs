@@ -1,4 +1,5 @@
-//! Forgiving full-text search over immutable shards. It opens no file.
+//! Forgiving full-text search over immutable shards, and its fusion with search by meaning. It opens
+//! no file.
 //!
 //! A shard is a byte string: `build` writes one and `shard` reads it. The caller says which of its
 //! documents are live, and no score, count or correction depends on any other.
@@ -7,6 +8,7 @@ mod build;
 mod compounds;
 mod error;
 mod field;
+mod fuse;
 mod gather;
 mod locate;
 mod postings;
@@ -21,7 +23,8 @@ mod words;
 
 pub use build::{Document, ShardBuilder};
 pub use error::{IndexError, QueryError};
-pub use locate::{Located, locate};
+pub use fuse::{Evidence, Fused, Fusion, fuse};
+pub use locate::{Located, Nearest, locate};
 pub use query::{Gaps, Query};
 pub use rank::{Scored, rank};
 pub use shard::{Part, Shard};

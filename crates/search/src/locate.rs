@@ -25,12 +25,36 @@ pub struct Located {
     pub passage: Range<usize>,
 }
 
+/// The passage of a note that is closest in meaning.
+pub struct Nearest {
+    pub span: Range<usize>,
+    /// The words alone account for the hit, so if it has none of them, the place that does is better.
+    pub is_explained: bool,
+}
+
 /// The best line in the best section. `section_starts` are rising byte offsets.
-pub fn locate(query: &Query, text: &str, body_start: usize, section_starts: &[usize]) -> Located {
+pub fn locate(
+    query: &Query,
+    text: &str,
+    body_start: usize,
+    section_starts: &[usize],
+    nearest: Option<&Nearest>,
+) -> Located {
     let body_start = text.floor_char_boundary(body_start);
-    let mut finder = Finder::new(query);
-    let mut matches = finder.find(text, body_start);
+    let (mut finder, mut matches) = (Finder::new(query), Vec::new());
     let mut region = body_start..text.len();
+    if let Some(Nearest { span, is_explained }) =
+        nearest.filter(|it| text.get(it.span.clone()).is_some())
+    {
+        matches = finder.find(&text[..span.end], span.start);
+        if matches.is_empty() && !is_explained {
+            let end = if span.is_empty() { body_start } else { span.end };
+            return Located { offset: span.start, passage: span.start..end };
+        }
+    }
+    if matches.is_empty() {
+        matches = finder.find(text, body_start);
+    }
     if matches.is_empty() {
         matches = finder.find(&text[..body_start], 0);
         region = 0..body_start;

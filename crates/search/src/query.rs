@@ -9,12 +9,17 @@ const MAX_PHRASE_WORDS: usize = 256;
 /// Past these, words count one by one, with no bonus for standing together.
 const MAX_NEIGHBOURS: usize = 256;
 const MAX_COMPOUNDS: usize = 64;
+const QUOTES: [char; 5] = ['"', '“', '”', '„', '＂'];
 /// Between words, each of these is only punctuation.
 const PUNCTUATION: &str = ".,;:!?-–—/&()…¿¡«»。、，？！";
 /// A longer run without spaces is a sentence, not a name.
 const MAX_COMPOUND_POSITIONS: u32 = 10;
 /// For a quoted function word, and for one character, which says less than its pairs.
 const MINOR_WEIGHT: f32 = 0.5;
+/// With this many unquoted words it is a question, in which no one word or phrase decides.
+const LONG_WORDS: usize = 10;
+/// Up to this many words with a code among them ask for that code, not for a topic.
+const CODE_WORDS: usize = 2;
 
 const ENGLISH_FUNCTION_WORDS: &str = "a about am an and any anyone anything are as at be been \
     being but by can could d did do does for from had has have he her him his how i if in into is \
@@ -68,6 +73,8 @@ pub(crate) struct Term {
     pub rarity: f32,
     pub admits: Admits,
     pub quoted: bool,
+    /// Once ranked, how surely the notes have it: 1 if they do, less for a guess, or 0.
+    pub known: f32,
 }
 
 #[derive(Clone, PartialEq, Debug)]
@@ -108,6 +115,15 @@ pub struct Query {
     pub(crate) neighbours: Vec<(usize, usize, u32)>,
     /// The query seems to be in a language whose endings the stemmers do not know.
     pub(crate) foreign: bool,
+    pub(crate) is_long: bool,
+    /// It is another note's text, so its words are neither guessed at nor missed.
+    pub(crate) is_copied: bool,
+    is_literal: bool,
+    /// Once ranked: the share of its words that the notes have, what a note would score that had
+    /// each once, and whether it is a few words that all are known after a correction.
+    pub(crate) known_share: f32,
+    pub(crate) full_score: f32,
+    pub(crate) is_repaired: bool,
     pub(crate) corrections: Vec<(String, String)>,
     pub(crate) gaps: Gaps,
 }
@@ -117,7 +133,15 @@ impl Query {
     pub fn parse(typed: &str) -> Result<Query, QueryError> {
         within(typed.len(), MAX_QUERY_BYTES, "bytes")?;
         let mut query = Query { name: name_term(typed), ..Query::default() };
-        let pieces: Vec<&str> = typed.split(['"', '“', '”', '„', '＂']).collect();
+        let pieces: Vec<&str> = typed.split(QUOTES).collect();
+        let words =
+            || typed.split_whitespace().map(|it| it.trim_matches(|c| PUNCTUATION.contains(c)));
+        let unquoted = pieces.iter().step_by(2).flat_map(|piece| piece.split_whitespace());
+        query.is_long = unquoted.count() >= LONG_WORDS;
+        let has_code = words().any(|it| is_code(it) || it.is_ascii() && it.contains(['.', '/']));
+        query.is_literal = !query.is_long && pieces.len() > 2
+            || words().count() <= CODE_WORDS && has_code
+            || !typed.contains(char::is_alphabetic);
         let mut tokens = Vec::new();
         let mut first_position = 0;
         for (number, piece) in pieces.iter().enumerate() {
@@ -206,6 +230,23 @@ impl Query {
         Ok(query)
     }
 
+    /// For the notes that are like one with this text. `typed` may say in what way.
+    pub fn like(text: &str, typed: &str) -> Result<Query, QueryError> {
+        let parsed = Self::parse(&format!("{typed} {}", text.replace(QUOTES, " ")))?;
+        let (name, gaps, is_long, is_copied) = (None, Gaps::default(), true, true);
+        Ok(Query { name, gaps, is_long, is_copied, is_literal: false, ..parsed })
+    }
+
+    /// Whether it asks for certain letters, so that meaning has nothing to add.
+    pub fn is_literal(&self) -> bool {
+        self.is_literal
+    }
+
+    /// After `rank`: whether most of its words are strange to the notes, as another language's are.
+    pub fn is_strange(&self) -> bool {
+        self.known_share < 0.5 && !self.is_repaired
+    }
+
     /// Whether there is nothing to search for. Punctuation is something: it can be a title.
     pub fn is_empty(&self) -> bool {
         self.name.is_none() && self.terms.is_empty()
@@ -242,6 +283,7 @@ impl Query {
                 rarity: 1.0,
                 admits,
                 quoted,
+                known: 0.0,
             });
         }
         index
@@ -280,6 +322,15 @@ impl Phrase {
     pub fn is_deliberate(&self) -> bool {
         self.required || !self.typed.contains(is_unspaced)
     }
+}
+
+/// Whether a word is a name for a machine or a register, such as `ATL-205`, `max_len` or `getId`.
+pub(crate) fn is_code(word: &str) -> bool {
+    let is_camel = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
+    let has_mark = word.contains(|c: char| c.is_ascii_digit() || c == '_') || word.contains("::");
+    word.is_ascii()
+        && word.contains(char::is_alphabetic)
+        && (has_mark || word.as_bytes().windows(2).any(is_camel))
 }
 
 fn within(count: usize, limit: usize, what: &'static str) -> Result<(), QueryError> {

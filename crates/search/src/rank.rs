@@ -7,15 +7,17 @@ use foldhash::HashMap;
 use crate::compounds::Within;
 use crate::error::IndexError;
 use crate::postings::Positions;
-use crate::query::{Admits, Phrase, Query, Term};
+use crate::query::{Admits, Phrase, Query, Term, is_code};
 use crate::shard::{IN_HEADING, IN_TITLE, Part};
 use crate::spelling;
 use crate::words::{Kind, name_term, simplify, stem};
 
-const K1: f32 = 1.5;
+const K1: f32 = 1.8;
 const B: f32 = 0.75;
+/// As K1, for a word that is repeated in the query.
+const K3: f32 = 8.0;
 /// What a word in a label adds, in occurrences in the text.
-const TITLE_WEIGHT: f32 = 3.0;
+const TITLE_WEIGHT: f32 = 2.0;
 const HEADING_WEIGHT: f32 = 1.0;
 /// What a guessed word, another ending or a longer word counts, next to the word as typed.
 const GUESS_SHARE: f32 = 0.5;
@@ -23,7 +25,10 @@ const MAX_GUESSES: usize = 12;
 /// Positions are costly, so only this many of the best notes are scored for nearness.
 const NEARNESS_NOTES: usize = 40;
 const NEARNESS_WINDOW: u32 = 8;
-const NEARNESS_WEIGHT: f32 = 0.4;
+/// Also for words that are joined by a hyphen.
+const NEARNESS_WEIGHT: f32 = 0.25;
+/// Up to this many words, a corrected one is what the query is about.
+const REPAIRED_WORDS: usize = 4;
 
 /// A matching document of `parts[part]`.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -31,33 +36,50 @@ pub struct Scored {
     pub part: usize,
     pub doc: u32,
     pub score: f32,
+    /// The score without what an exact name adds.
+    pub(crate) unnamed: f32,
+    /// It has one of the query's codes or quotations.
+    pub(crate) is_exact: bool,
 }
 
 /// Every live match, in no order. The query learns its corrections and what `locate` needs.
 pub fn rank(parts: &[Part], query: &mut Query) -> Result<Vec<Scored>, IndexError> {
     let mut ranking = Ranking::new(parts);
     let unknown = ranking.add_terms(query)?;
+    ranking.weigh_knowledge(query);
     let mut absent = Vec::new();
     for phrase in &mut query.phrases {
-        if !ranking.add_phrase(phrase)? && phrase.is_deliberate() {
-            absent.push(phrase.typed.clone());
+        let is_found = ranking.add_phrase(phrase, query.is_long)?;
+        if !is_found && phrase.is_deliberate() {
+            // Prose has many hyphens, and few of them are meant as one thing.
+            let is_meant = phrase.required || !query.is_long || is_code(&phrase.typed);
+            absent.extend(is_meant.then(|| phrase.typed.clone()));
             phrase.required = false;
         }
     }
-    let required = query.phrases.iter().filter(|phrase| phrase.required).count();
+    let required = query.phrases.iter().filter(|it| it.required && !query.is_long).count();
     let mut hits = Vec::with_capacity(ranking.live as usize);
     for (part, notes) in ranking.notes.iter().enumerate() {
         for (doc, note) in (0..).zip(notes) {
             if usize::from(note.phrases) == required
                 && (note.admitted || note.guessed || required > 0)
             {
-                hits.push(Scored { part, doc, score: note.score });
+                hits.push(Scored {
+                    part,
+                    doc,
+                    score: note.score,
+                    unnamed: 0.0,
+                    is_exact: note.is_exact,
+                });
             }
         }
     }
     query.gaps.phrases_apart = required > 1 && hits.is_empty();
-    query.gaps.missing = missing(parts, absent, unknown)?;
+    if !query.is_copied {
+        query.gaps.missing = missing(parts, absent, unknown)?;
+    }
     ranking.add_nearness(query, &mut hits)?;
+    hits.iter_mut().for_each(|hit| hit.unnamed = hit.score);
     if let Some(name) = &query.name {
         // Whatever it is made of, a name has been found.
         if raise_named(parts, name, &mut hits)? {
@@ -95,6 +117,7 @@ struct Tally {
     guessed: bool,
     /// How many required phrases it has.
     phrases: u8,
+    is_exact: bool,
 }
 
 struct Ranking<'a> {
@@ -162,15 +185,17 @@ impl<'a> Ranking<'a> {
             query.terms.iter_mut().partition(|term| term.kind == Kind::Single);
         for term in others.into_iter().chain(singles) {
             term.forms = vec![(term.key.clone(), 1.0)];
+            term.weight *= (K3 + 1.0) / (K3 + term.weight);
             self.gather(&term.key, 1.0)?;
             let known = self.gathered_notes() > 0;
-            let is_loose = term.kind == Kind::Word && !term.quoted;
+            let is_loose = term.kind == Kind::Word && !term.quoted && !query.is_copied;
             let within = if is_loose { self.within(term, known)? } else { Within::default() };
             if !known && within.found.is_empty() {
                 term.forms.clear();
                 unknown.extend(is_loose.then_some(term));
                 continue;
             }
+            term.known = 1.0;
             let unstemmed = term.key.starts_with(|c: char| !matches!(c, 'а'..='я' | 'α'..='ω'));
             let inflects = unstemmed && (query.foreign || !term.typed.is_ascii());
             if is_loose && (inflects || !known) && inflected.next().is_some() {
@@ -191,18 +216,33 @@ impl<'a> Ranking<'a> {
         for (index, term) in unknown.into_iter().enumerate() {
             let guess = (index < MAX_GUESSES).then(|| spelling::guess(self.parts, &term.typed));
             let words = guess.transpose()?.unwrap_or_default();
-            let Some(word) = words.first() else {
+            let is_sure = words.first().is_some_and(|word| spelling::is_sure(&term.typed, word));
+            // A long question has enough other words, and its unknown ones are mostly meant.
+            let Some(word) = words.first().filter(|_| is_sure || !query.is_long) else {
                 missing.push(term.typed.clone());
                 continue;
             };
             query.corrections.push((term.typed.clone(), word.clone()));
             self.gather_forms(term, &words)?;
-            match spelling::is_sure(&term.typed, word) {
+            term.known = if is_sure { 1.0 } else { GUESS_SHARE };
+            match is_sure {
                 true => self.score_term(term, true, Within::default()),
                 false => self.score_doubtful(term),
             }
         }
         Ok(missing)
+    }
+
+    /// Says how far the words can be trusted, for `fuse`.
+    fn weigh_knowledge(&self, query: &mut Query) {
+        let terms = &query.terms;
+        let sum =
+            |part: &dyn Fn(&Term) -> f32| terms.iter().map(|it| it.weight * part(it)).sum::<f32>();
+        query.known_share = sum(&|term| term.known) / sum(&|_| 1.0).max(f32::MIN_POSITIVE);
+        query.full_score = sum(&|it| if it.known > 0.0 { it.rarity } else { self.rarity(0) });
+        query.is_repaired = !(query.foreign || query.corrections.is_empty())
+            && terms.len() <= REPAIRED_WORDS
+            && terms.iter().all(|term| term.known > 0.0);
     }
 
     fn within(&self, term: &Term, known: bool) -> Result<Within, IndexError> {
@@ -221,11 +261,13 @@ impl<'a> Ranking<'a> {
         term.within = (!found.is_empty()).then(|| keys.into_iter().collect());
         found.retain(|&(part, doc, _)| self.notes[part][doc].frequency == 0.0);
         let (bare, mut least) = (self.gathered_notes(), f32::INFINITY);
+        let is_exact = is_code(&term.typed);
         term.rarity = self.rarity(bare);
         self.score_gathered(term.weight * term.rarity, |note, score| {
             least = least.min(score);
             note.score += score;
             note.admitted |= admits;
+            note.is_exact |= is_exact;
         });
         for (part, doc, count) in found {
             let frequency = &mut self.notes[part][doc].frequency;
@@ -315,7 +357,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// Scores a phrase as one more term, and says whether any note has it.
-    fn add_phrase(&mut self, phrase: &Phrase) -> Result<bool, IndexError> {
+    fn add_phrase(&mut self, phrase: &Phrase, is_long: bool) -> Result<bool, IndexError> {
         let mut starts = Vec::new();
         for (index, part) in self.parts.iter().enumerate() {
             let mut read: HashMap<&String, Positions> = HashMap::default();
@@ -355,9 +397,14 @@ impl<'a> Ranking<'a> {
             }
         }
         let having = self.gathered_notes();
-        self.score_gathered(self.rarity(having), |note, score| {
+        let is_exact = phrase.required || is_code(&phrase.typed);
+        let is_prose =
+            phrase.typed.chars().all(|c| c.is_alphabetic() || c == '-') && phrase.typed.is_ascii();
+        let weight = if is_prose && !is_exact { NEARNESS_WEIGHT } else { 1.0 };
+        self.score_gathered(weight * self.rarity(having), |note, score| {
             note.score += score;
-            note.phrases += u8::from(phrase.required);
+            note.phrases += u8::from(phrase.required && !is_long);
+            note.is_exact |= is_exact;
         });
         Ok(having > 0)
     }
@@ -433,7 +480,9 @@ fn raise_named(parts: &[Part], name: &str, hits: &mut Vec<Scored>) -> Result<boo
             is_found = true;
             match hits[..ordered].binary_search_by_key(&(index, doc), |hit| (hit.part, hit.doc)) {
                 Ok(at) => hits[at].score += score,
-                Err(_) => hits.push(Scored { part: index, doc, score }),
+                Err(_) => {
+                    hits.push(Scored { part: index, doc, score, unnamed: 0.0, is_exact: true })
+                }
             }
         })?;
     }

@@ -97,7 +97,7 @@ fn finds_and_points_at_other_spellings_and_scripts() {
         let text = format!("First line.\n{written}\n");
         let (hits, query) = search_in(&[&[("1.md", &text), ("2.md", "Nothing here.")]], typed);
         assert_eq!(hits.iter().map(|hit| &hit.0).collect::<Vec<_>>(), ["1.md"], "{typed}");
-        let found = locate(&query, &text, 0, &[]).offset;
+        let found = locate(&query, &text, 0, &[], None).offset;
         assert_eq!(
             text[text[..found].rfind('\n').map_or(0, |end| end + 1)..].trim(),
             written,
@@ -210,6 +210,7 @@ fn locates_the_best_line_of_the_best_section() {
             text,
             at("\r\n# A"),
             &[at("# A"), at("# B"), at("# C")],
+            None,
         )
     };
     assert_eq!(
@@ -220,11 +221,12 @@ fn locates_the_best_line_of_the_best_section() {
     assert_eq!(place("key heat").offset, at("heat"));
     assert_eq!(place("").offset, at("# A"));
 
-    let quoted = locate(&Query::parse("\"not for me\"").unwrap(), "not now\nnot for me", 0, &[]);
+    let quoted =
+        locate(&Query::parse("\"not for me\"").unwrap(), "not now\nnot for me", 0, &[], None);
     assert_eq!(quoted.offset, "not now\n".len());
 
     let long = format!("{}needle {}", "häy ".repeat(50_000), "häy ".repeat(100));
-    let found = locate(&Query::parse("hay needles").unwrap(), &long, 0, &[]);
+    let found = locate(&Query::parse("hay needles").unwrap(), &long, 0, &[], None);
     assert_eq!(found.offset, long.find("needle").unwrap());
 }
 
@@ -240,7 +242,7 @@ fn takes_any_text() {
         let (name, body, typed) = (text(8), text(300), text(if round == 0 { 600 } else { 12 }));
         let (hits, query) = search_in(&[&[(&name, &body)]], &typed);
         assert!(hits.iter().all(|(_, score)| score.is_finite() && *score > 0.0));
-        let found = locate(&query, &body, round, &[round / 2, round * 2]);
+        let found = locate(&query, &body, round, &[round / 2, round * 2], None);
         assert!(body.is_char_boundary(found.offset) && body.get(found.passage).is_some());
     }
     assert!(Query::parse(" \n").unwrap().is_empty());
@@ -270,4 +272,23 @@ fn a_quoted_phrase_is_found_exactly_where_it_is_spelt_so() {
         let having = notes.iter().filter(|(_, text)| padded(text).contains(&padded(&phrase)));
         assert_eq!(found, Vec::from_iter(having.map(|(path, _)| *path)), "{phrase}");
     }
+}
+
+#[test]
+fn in_a_long_question_a_quotation_counts_but_does_not_filter() {
+    let notes = [("a.md", "a cold frame for lettuce"), ("b.md", "lettuce under glass in winter")];
+    assert_eq!(paths(&notes, "\"cold frame\" lettuce"), ["a.md"]);
+    let long = "I want to know if a \"cold frame\" or the like is any good for lettuce";
+    assert_eq!(paths(&notes, long), ["a.md", "b.md"]);
+}
+
+#[test]
+fn a_long_question_corrects_only_sure_slips() {
+    let notes = [("a.md", "garlic and lettuce")];
+    let corrected = |typed: &str| search_in(&[&notes], typed).1.corrections().len();
+    let long = |word: &str| format!("what did I write down about how and when to plant {word}");
+    assert_eq!(
+        [corrected("garlc"), corrected(&long("garlc")), corrected(&long("galric"))],
+        [1, 0, 1]
+    );
 }

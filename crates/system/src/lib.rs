@@ -16,6 +16,7 @@ mod own;
 mod paths;
 pub mod pem;
 mod platform;
+mod priority;
 mod saves;
 #[cfg(unix)]
 mod signals;
@@ -36,6 +37,7 @@ pub use orphans::Orphans;
 pub use own::{OwnDir, OwnDirError};
 pub use paths::{Root, expand_home, normalise, real_path, slashed};
 pub use platform::{flush_folder, open_folder_as_file, read_at};
+pub use priority::lower_thread_priority;
 pub use saves::{Reading, SaveError, Saves};
 #[cfg(unix)]
 pub use signals::stop_signals;

@@ -27,14 +27,26 @@ pub struct OwnDir {
 impl OwnDir {
     /// A folder for what can be made again.
     pub fn cache(name: &str) -> Result<Self, OwnDirError> {
-        let [cache, _] = bases().map_err(OwnDirError::NoHome)?;
+        let [cache, ..] = bases().map_err(OwnDirError::NoHome)?;
         Self::create(&cache, name.as_ref())
     }
 
     /// A folder for what must be kept.
     pub fn state(name: &str) -> Result<Self, OwnDirError> {
-        let [_, state] = bases().map_err(OwnDirError::NoHome)?;
+        let [_, state, _] = bases().map_err(OwnDirError::NoHome)?;
         Self::create(&state, name.as_ref())
+    }
+
+    /// The folder of the language model.
+    pub fn model() -> Result<Self, OwnDirError> {
+        let [.., model] = bases().map_err(OwnDirError::NoHome)?;
+        Self::create(&model, "".as_ref())
+    }
+
+    /// The same, without making it.
+    pub fn existing_model() -> io::Result<Self> {
+        let [.., path] = bases().map_err(|_| io::ErrorKind::NotFound)?;
+        Ok(Self { dir: Dir::open_ambient_dir(&path, cap_std::ambient_authority())?, path })
     }
 
     /// The folders that hold them all, whether or not they exist yet.
@@ -98,8 +110,9 @@ impl OwnDir {
     }
 }
 
-fn bases() -> io::Result<[PathBuf; 2]> {
+fn bases() -> io::Result<[PathBuf; 3]> {
     let base = etcetera::choose_base_strategy().map_err(io::Error::other)?;
-    Ok([base.cache_dir(), base.state_dir().unwrap_or_else(|| base.data_dir())]
-        .map(|it| it.join(NAME)))
+    let [cache, data] = [base.cache_dir(), base.data_dir()].map(|it| it.join(NAME));
+    let state = base.state_dir().map_or(data.clone(), |it| it.join(NAME));
+    Ok([cache, state, data.join("model")])
 }

@@ -8,13 +8,15 @@ use serde_json::{Map, Value};
 
 use super::attachments::Passage;
 use super::hints;
+use super::ranking::{Candidate, Ranked};
 use super::selection::{Filters, Gauge, Selection};
 use super::templates::Templates;
-use crate::catalogue::{Catalogue, Entry};
+use crate::catalogue::Entry;
 use crate::error::Result;
-use crate::filter::{Key, SortKey};
+use crate::filter::Key;
+use crate::meaning::Meaning;
 use crate::note::Note;
-use crate::page::{self, Cursor, Room, brief};
+use crate::page::{self, Cursor, Room, brief, in_one_line};
 use crate::preferences::Preferences;
 use crate::setting::{name, stem, without_extension};
 use crate::snapshot::Snapshot;
@@ -22,6 +24,8 @@ use search::Query;
 
 const DEFAULT_HITS: usize = 10;
 const MAX_HITS: usize = 100;
+/// On the first page, when no note is near the question.
+const WEAK_HITS: usize = 5;
 
 #[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
@@ -29,6 +33,8 @@ pub struct FindRequest {
     /// Words, a whole question, a title or an "exact phrase". Not every word has to match, and typos are
     /// corrected
     pub query: String,
+    /// A note: find others like it
+    pub like: String,
     /// Only notes in or below this folder
     pub folder: String,
     /// Only notes with all these tags, or tags nested in them
@@ -54,6 +60,9 @@ pub struct FindRequest {
 pub struct Found {
     pub hits: Vec<Hit>,
     pub total: usize,
+    /// The share of the notes that have vectors. None with no model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<f64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub corrections: Vec<Correction>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,45 +91,43 @@ pub struct Correction {
     pub corrected: String,
 }
 
-struct Candidate<'a> {
-    /// Not followed until it is needed, since most candidates lose on their score.
-    note: &'a Arc<Note>,
-    score: f32,
-    key: Option<Box<SortKey>>,
-}
-
 impl FindRequest {
     pub(crate) fn is_listing(&self) -> bool {
-        self.query.trim().is_empty()
+        self.query.trim().is_empty() && self.like.trim().is_empty()
     }
 }
 
 impl Snapshot<'_> {
-    pub fn find(&self, request: &FindRequest) -> Result<Found> {
+    pub(crate) fn find(&self, request: &FindRequest, meaning: Option<&Meaning>) -> Result<Found> {
         let FindRequest { folder, tags, conditions, sort, .. } = request;
         let filters = Filters { folder, tags, conditions, sort };
         let mut selection = Selection::new(self, filters)?;
         let (catalogue, is_listing) = (&*self.catalogue, request.is_listing());
-        let cursor = Cursor::about((&request.query, filters));
+        let cursor = Cursor::about((&request.query, &request.like, filters));
         let start = cursor.position(request.cursor.as_deref())?;
-        let limit = request.limit.unwrap_or(DEFAULT_HITS).clamp(1, MAX_HITS);
 
-        let mut query = Query::parse(&request.query)?;
-        let mut candidates = if is_listing {
+        let (mut question, table) =
+            (self.question(&request.query, &request.like)?, meaning.map(Meaning::table));
+        let Ranked { mut candidates, is_by_meaning, is_weak } = if is_listing {
             let notes = catalogue.notes().chain(self.listed_attachments(conditions, &selection));
-            notes.map(|note| Candidate { note, score: 0.0, key: None }).collect()
+            let candidates =
+                notes.filter_map(|it| Candidate::admit(it, 0.0, &mut selection)).collect();
+            Ranked { candidates, ..Ranked::default() }
         } else {
-            matches(catalogue, &mut query)?
+            self.rank(&mut question, &mut selection, meaning.zip(table.as_deref()))?
         };
-        if !selection.is_trivial() {
-            candidates.retain_mut(|Candidate { note, key, .. }| {
-                selection.admit(note).map(|place| *key = place.map(Box::new)).is_some()
-            });
-        }
+        let query = question.query;
+        let most = if is_weak && start == 0 { WEAK_HITS } else { MAX_HITS };
+        let limit = request.limit.unwrap_or(DEFAULT_HITS).clamp(1, most);
+        // The words of a question in another language are neither missed nor misspelt.
+        let is_translated = is_by_meaning && !is_weak && query.is_strange();
         let mut batch = self.source.fence.batch();
         let total = candidates.len();
         let warning = page::joined([
-            hints::gaps(query.gaps()),
+            (is_weak && total > 0).then(|| {
+                "No note is close to the question, in words or in meaning. These may not answer it.".into()
+            }),
+            hints::gaps(query.gaps(), is_by_meaning).filter(|_| !is_translated),
             hints::malformed_notes(catalogue, &request.query, |it| {
                 selection.is_in_folder(&it.path)
             }),
@@ -128,20 +135,26 @@ impl Snapshot<'_> {
             (!is_listing).then(|| self.unsearched(&selection, total > 0)).flatten(),
             self.leave_out_templates(&mut batch, request, &selection, &mut candidates)?,
         ]);
-        let mut found = Found { warning, total: candidates.len(), ..Found::default() };
+        let meaning = table.as_ref().map(|table| table.share(catalogue));
+        let mut found = Found { warning, meaning, total: candidates.len(), ..Found::default() };
         let end = start.saturating_add(limit).min(found.total);
         put_first(&mut candidates, end);
         let query = (!is_listing).then_some(&query);
         let fields = &request.fields;
         let gauge = Gauge::new(self, fields.iter().map(|name| Key::of_field(name)).collect())?;
-        let corrections = query.map(Query::corrections).unwrap_or_default().iter().cloned();
+        let corrections = query
+            .filter(|_| !is_translated)
+            .map(Query::corrections)
+            .unwrap_or_default()
+            .iter()
+            .cloned();
         found.corrections =
             corrections.map(|(typed, corrected)| Correction { typed, corrected }).collect();
         let (mut room, mut next) = (Room::of_page(), start);
         room.charge(&found);
         while next < end {
             let note = candidates[next].note;
-            let mut hit = self.hit(&mut batch, note, query)?;
+            let mut hit = self.hit(&mut batch, &candidates[next], query)?;
             if let Some(hit) = hit.as_mut().filter(|_| !fields.is_empty()) {
                 let values = fields.iter().zip(gauge.values(note));
                 let values = values.filter_map(|(name, value)| Some((name.clone(), value?)));
@@ -210,11 +223,12 @@ impl Snapshot<'_> {
     fn hit(
         &self,
         batch: &mut fence::Batch,
-        note: &Note,
+        found: &Candidate,
         query: Option<&Query>,
     ) -> Result<Option<Hit>> {
+        let note = found.note;
         if self.catalogue.is_shelved(&note.path) {
-            return Ok(self.passage(note, query)?.map(|Passage { heading, line, snippet }| {
+            return Ok(self.passage(found, query)?.map(|Passage { heading, line, snippet }| {
                 let (path, title) = (note.path.clone(), note.summary().title.into());
                 Hit { path, title, heading, line, snippet, properties: None }
             }));
@@ -234,7 +248,8 @@ impl Snapshot<'_> {
             let text = &*markdown::blanked(&loaded.text, &layout.encoded);
             let starts: Vec<_> = layout.headings.iter().map(|span| span.start).collect();
             let body_start = markdown::frontmatter::split(&loaded.text, dialect).body_start;
-            let located = search::locate(query, text, body_start, &starts);
+            let located =
+                search::locate(query, text, body_start, &starts, found.nearest.as_deref());
             layout.fences.push(0..body_start);
             let mut snippet =
                 markdown::snippet(text, located.passage, located.offset, &layout.fences, dialect);
@@ -259,36 +274,6 @@ impl Snapshot<'_> {
         }
         Ok(Some(hit))
     }
-}
-
-/// The properties that have a value, as `key: value; key: one, two`.
-fn in_one_line(properties: &Map<String, Value>) -> String {
-    const VALUE_CHARS: usize = 60;
-    let pairs = properties.iter().filter_map(|(key, value)| {
-        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        let items: Vec<_> = items
-            .iter()
-            .filter(|item| !item.is_null())
-            .map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned))
-            .collect();
-        let value = markdown::without_addresses(&items.join(", "));
-        (!value.is_empty()).then(|| format!("{key}: {}", text::clip(&value, VALUE_CHARS)))
-    });
-    brief(&Vec::from_iter(pairs).join("; ")).replace(char::is_control, " ")
-}
-
-fn matches<'c>(catalogue: &'c Catalogue, query: &mut Query) -> Result<Vec<Candidate<'c>>> {
-    let parts: Vec<_> = catalogue.parts().collect();
-    let searched: Vec<_> =
-        parts.iter().map(|part| search::Part { shard: &part.shard, live: &part.live }).collect();
-    let scored = search::rank(&searched, query)?.into_iter();
-    Ok(scored
-        .map(|hit| Candidate {
-            note: &parts[hit.part].notes[hit.doc as usize],
-            score: hit.score,
-            key: None,
-        })
-        .collect())
 }
 
 /// Sorts the best `count` to the front, and leaves the rest in no order.

@@ -48,7 +48,7 @@ pub(super) fn unknown_names(
 }
 
 /// Says which parts of a query the hits do not answer.
-pub(super) fn gaps(gaps: &search::Gaps) -> Option<String> {
+pub(super) fn gaps(gaps: &search::Gaps, is_by_meaning: bool) -> Option<String> {
     const QUOTED_CHARS: usize = 60;
     let listed = |texts: &[String]| {
         let quoted = texts.iter().map(|text| format!("\"{}\"", text::clip(text, QUOTED_CHARS)));
@@ -56,7 +56,8 @@ pub(super) fn gaps(gaps: &search::Gaps) -> Option<String> {
     };
     joined([
         listed(&gaps.missing).map(|texts| {
-            format!("No note has {texts}. Any hits match only other parts of the query.")
+            let or = if is_by_meaning { ", or its meaning" } else { "" };
+            format!("No note has {texts}. Any hits match only other parts of the query{or}.")
         }),
         listed(&gaps.unsearchable).map(|texts| {
             format!("{texts} cannot be searched for: this search finds words, not symbols. find_text finds any text.")

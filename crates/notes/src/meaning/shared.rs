@@ -1,0 +1,73 @@
+//! What searches and the maker of vectors share. Each part is loaded by whoever needs it first.
+
+use std::fs::File;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use embedding::{Model, Vector};
+use parking_lot::Mutex;
+use system::OwnDir;
+
+use super::store::Store;
+use super::table::Table;
+
+pub(crate) struct Meaning {
+    file: Mutex<Option<File>>,
+    model: OnceLock<Option<Model>>,
+    has_failed: AtomicBool,
+    /// Held while the file is read or written, so a search never takes it.
+    pub(super) store: Mutex<Store>,
+    table: OnceLock<Mutex<Arc<Table>>>,
+}
+
+impl Meaning {
+    /// Only takes the handles. None if no model is installed.
+    pub fn open(cache: Option<OwnDir>) -> Option<Self> {
+        let opened = OwnDir::existing_model().and_then(|own| own.dir().open(embedding::FILE));
+        let file = opened.inspect_err(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => log::info!(
+                "search is by words alone. To search by meaning too, run `ringfence model fetch`"
+            ),
+            _ => complain(error),
+        });
+        let (file, store) =
+            (Mutex::new(Some(file.ok()?.into_std())), Mutex::new(Store::new(cache)));
+        let (model, has_failed, table) = Default::default();
+        Some(Self { file, model, has_failed, store, table })
+    }
+
+    /// Waits until it is loaded. None if it cannot be used.
+    pub fn model(&self) -> Option<&Model> {
+        let load = || Model::load(self.file.lock().take()?).inspect_err(complain).ok();
+        self.model.get_or_init(load).as_ref().filter(|_| !self.has_failed.load(Relaxed))
+    }
+
+    pub fn embed(&self, text: &str) -> Option<Vector> {
+        let fail = |error: &embedding::Error| {
+            if !self.has_failed.swap(true, Relaxed) {
+                complain(error);
+            }
+        };
+        self.model()?.embed(text).inspect_err(fail).ok().map(Vector::new)
+    }
+
+    /// The vectors as they are now. The first call reads them from the disk.
+    pub fn table(&self) -> Arc<Table> {
+        self.shared_table().lock().clone()
+    }
+
+    fn shared_table(&self) -> &Mutex<Arc<Table>> {
+        let stored = || Table::from_iter(self.store.lock().read_on());
+        self.table.get_or_init(|| Mutex::new(stored().into()))
+    }
+
+    pub(super) fn update(&self, change: impl FnOnce(&mut Table)) {
+        change(Arc::make_mut(&mut self.shared_table().lock()));
+    }
+}
+
+fn complain(cause: &impl std::fmt::Display) {
+    log::warn!(
+        "search is by words alone, since the model cannot be used: {cause}. Run `ringfence model fetch`"
+    );
+}
