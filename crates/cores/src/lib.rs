@@ -34,9 +34,17 @@ pub fn on_all<T: Send>(work: impl Fn() -> T + Sync) -> Vec<T> {
 
 /// Runs `work` on a thread of its own, and waits for it. None if no thread can be had.
 pub fn aside<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    both(work, || ()).0
+}
+
+/// The same, while this thread runs `own`.
+pub fn both<T: Send, U>(
+    work: impl FnOnce() -> T + Send,
+    own: impl FnOnce() -> U,
+) -> (Option<T>, U) {
     thread::scope(|scope| {
-        let other = thread::Builder::new().spawn_scoped(scope, work).ok()?;
-        Some(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let (other, own) = (thread::Builder::new().spawn_scoped(scope, work).ok(), own());
+        (other.map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))), own)
     })
 }
 

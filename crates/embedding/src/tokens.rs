@@ -92,9 +92,8 @@ impl Tokenizer {
         {
             cuts.remove(at + 1);
             pairs.remove(at + 1);
-            for near in usize::saturating_sub(at, 1)..=at {
-                pairs[near] = joined(&cuts, near);
-            }
+            let before = usize::saturating_sub(at, 1);
+            (pairs[before], pairs[at]) = (joined(&cuts, before), joined(&cuts, at));
         }
         tokens.extend(cuts.windows(2).filter_map(|cut| token(&piece[cut[0]..cut[1]])));
     }

@@ -17,7 +17,7 @@ use system::OwnDir;
 use crate::note::Note;
 
 /// Raise it when [`Note`] or the reading of Markdown changes.
-const NOTES_FORMAT: u32 = 8;
+const NOTES_FORMAT: u32 = 9;
 const FORMAT: u32 = NOTES_FORMAT << 16 | search::FORMAT;
 const FOOTER_BYTES: u64 = 16;
 const LOCK: &str = "lock";

@@ -19,6 +19,8 @@ const MAX_TITLE_CHARS: usize = 200;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Note {
     pub path: Arc<str>,
+    /// Stands for the path where a look-up for every note should not have to follow it.
+    pub path_hash: u64,
     pub setting: Setting,
     pub stamp: Stamp,
     /// False if a later change could leave the stamp the same, so the note must be read again.
@@ -86,6 +88,11 @@ pub(crate) fn is_settled(stamp: Stamp) -> bool {
     (jiff::Timestamp::now().as_nanosecond() - i128::from(stamp.changed)).abs() > step
 }
 
+/// The same in every release.
+pub(crate) fn short_hash(text: &str) -> u64 {
+    u64::from_le_bytes(Revision::from(blake3::hash(text.as_bytes())).0)
+}
+
 pub(crate) fn title<'a>(path: &'a str, parsed: &'a Parsed) -> std::borrow::Cow<'a, str> {
     text::clip(parsed.title.as_deref().unwrap_or(stem(path)), MAX_TITLE_CHARS)
 }
@@ -147,6 +154,7 @@ impl Note {
             linked_names: linked_names.collect(),
             summary: pack(&summary),
             links: pack(&links),
+            path_hash: short_hash(&path),
             path: path.clone(),
         }
     }

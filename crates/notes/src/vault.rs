@@ -160,6 +160,10 @@ impl Vault {
     pub fn find(&self, request: &FindRequest, caller: &dyn Caller) -> Result<Found> {
         let is_of_notes = request.is_listing() && !self.serves_attachments();
         let need = if is_of_notes { Need::Catalogue } else { Need::Index };
+        if let Some(meaning) = self.meaning.as_ref().filter(|it| !it.is_loaded()) {
+            let load = || meaning.model().map(|_| meaning.table());
+            cores::both(load, || self.indexer.with_snapshot(need, caller, |_| Ok(()))).1?;
+        }
         let meaning = self.meaning.as_ref().filter(|meaning| meaning.model().is_some());
         self.indexer.with_snapshot(need, caller, |snapshot| snapshot.find(request, meaning))
     }

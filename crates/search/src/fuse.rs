@@ -24,7 +24,7 @@ const EXPLAINING: f32 = 0.6;
 /// So many of the best matches of a code, a quotation or a corrected word keep their places.
 const KEPT_FIRST: usize = 3;
 /// Notes that are worth a thread's while.
-const CHUNK: usize = 2048;
+const CHUNK: usize = 512;
 
 /// What is known of one note that passed the filters.
 #[derive(Clone, Copy)]
@@ -54,9 +54,14 @@ pub struct Fusion {
 
 /// `query` has been ranked, and `wanted` is its vector.
 pub fn fuse(query: &Query, wanted: &Vector, notes: &[Evidence]) -> Fusion {
-    let nearest = |note: &Evidence| wanted.nearest(note.vectors?);
-    let chunks = Vec::from_iter(notes.chunks(CHUNK));
-    let nearest = cores::map(&chunks, |notes| Vec::from_iter(notes.iter().map(nearest))).concat();
+    let scan = |notes: &&[Evidence]| {
+        let nearest = |(at, note): (usize, &Evidence)| {
+            embedding::prefetch(notes.get(at + 2).and_then(|it| it.vectors).unwrap_or_default());
+            wanted.nearest(note.vectors?)
+        };
+        Vec::from_iter(notes.iter().enumerate().map(nearest))
+    };
+    let nearest = cores::map(&Vec::from_iter(notes.chunks(CHUNK)), scan).concat();
     let cosines = || nearest.iter().flatten().map(|(_, cosine)| *cosine);
     let mean = cosines().sum::<f32>() / cosines().count().max(1) as f32;
     let best = cosines().fold(mean, f32::max);
@@ -66,8 +71,8 @@ pub fn fuse(query: &Query, wanted: &Vector, notes: &[Evidence]) -> Fusion {
     let known = query.known_share;
     let close = CLOSE[0] + known * (CLOSE[1] - CLOSE[0]);
 
-    let hit = |(note, (evidence, nearest)): (usize, (&Evidence, &Option<(usize, f32)>))| {
-        let share = words(evidence) / best_words;
+    let hit = |(note, evidence): (usize, &Evidence)| {
+        let (nearest, share) = (nearest[note], words(evidence) / best_words);
         // Until a note has vectors, its meaning is taken to be as good as its words.
         let cosine = nearest.map_or(mean + share * (best - mean).max(BEHIND), |it| it.1);
         let passage = nearest.filter(|_| cosine >= close).map(|(passage, _)| passage);
@@ -76,7 +81,7 @@ pub fn fuse(query: &Query, wanted: &Vector, notes: &[Evidence]) -> Fusion {
         let score = cosine + WORDS_WEIGHT * known.max(f32::EPSILON) * share;
         is_hit.then_some(Fused { note, score, passage, is_explained })
     };
-    let mut hits = Vec::from_iter(notes.iter().zip(&nearest).enumerate().filter_map(hit));
+    let mut hits = Vec::from_iter(notes.iter().enumerate().filter_map(hit));
     let passage = |note: usize| notes[note].vectors?.get(nearest[note]?.0);
     add_agreement(&mut hits, notes, passage, known);
     let has_kept = keep_first(&mut hits, notes, query.is_repaired);

@@ -35,7 +35,13 @@ impl<'a> Candidate<'a> {
 
 pub(super) struct Question<'a> {
     pub query: Query,
-    typed: &'a str,
+    subject: Subject<'a>,
+}
+
+/// What a question's vector is made from.
+struct Subject<'a> {
+    /// None if meaning has nothing to add to it.
+    typed: Option<&'a str>,
     /// The note that others should be like, and its opening words.
     like: Option<(&'a Arc<Note>, String)>,
 }
@@ -51,53 +57,75 @@ pub(super) struct Ranked<'a> {
 impl Snapshot<'_> {
     pub(super) fn question<'a>(&'a self, typed: &'a str, like: &str) -> Result<Question<'a>> {
         if like.trim().is_empty() {
-            return Ok(Question { query: Query::parse(typed)?, typed, like: None });
+            let query = Query::parse(typed)?;
+            let typed = Some(typed.trim()).filter(|_| !query.is_literal());
+            return Ok(Question { query, subject: Subject { typed, like: None } });
         }
         let (note, ..) = self.open_note(like)?;
         let passages = passages_of(self, note)?.ok_or_else(|| Error::NoSuchNote(brief(like)))?;
         let mut words: String = passages.iter().take(20).flat_map(|it| [&it.words, "\n"]).collect();
         words.truncate(words.floor_char_boundary(LIKE_BYTES));
-        Ok(Question { query: Query::like(&words, typed)?, typed, like: Some((note, words)) })
+        let (query, typed) =
+            (Query::like(&words, typed)?, Some(typed.trim()).filter(|it| !it.is_empty()));
+        Ok(Question { query, subject: Subject { typed, like: Some((note, words)) } })
     }
 
     /// Filters come first, so that what they leave out has no part in what counts as close.
     pub(super) fn rank<'a>(
         &'a self,
-        question: &mut Question,
+        Question { query, subject }: &mut Question,
         selection: &mut Selection,
         meaning: Option<(&Meaning, &'a Table)>,
     ) -> Result<Ranked<'a>> {
-        let parts: Vec<&Part> = self.catalogue.parts().collect();
+        let (parts, subject) = (Vec::<&Part>::from_iter(self.catalogue.parts()), &*subject);
         let searched = parts.iter().map(|it| search::Part { shard: &it.shard, live: &it.live });
-        let matches = search::rank(&Vec::from_iter(searched), &mut question.query)?;
+        let searched = Vec::from_iter(searched);
         let mut admit = |note: &'a Arc<Note>, score| {
-            let is_other = question.like.as_ref().is_none_or(|(like, _)| like.path != note.path);
+            let is_other = subject.like.as_ref().is_none_or(|(like, _)| like.path != note.path);
             is_other.then(|| Candidate::admit(note, score, selection))?
         };
-        let wanted =
-            meaning.and_then(|(meaning, table)| Some((table, question.vector(meaning, table)?)));
-        let Some((table, wanted)) = wanted else {
+        let Some((meaning, table)) =
+            meaning.filter(|_| subject.typed.is_some() || subject.like.is_some())
+        else {
             let admit = |it: Scored| admit(&parts[it.part].notes[it.doc as usize], it.score);
-            let candidates = matches.into_iter().filter_map(admit).collect();
+            let candidates =
+                search::rank(&searched, query)?.into_iter().filter_map(admit).collect();
             return Ok(Ranked { candidates, ..Ranked::default() });
         };
 
-        let mut words = Vec::from_iter(parts.iter().map(|part| vec![None; part.notes.len()]));
-        matches.into_iter().for_each(|it| words[it.part][it.doc as usize] = Some(it));
-        let (mut admitted, mut evidence) = (Vec::new(), Vec::new());
-        for (part, words) in parts.iter().zip(words) {
-            let live = part.notes.iter().zip(words).zip(&part.live).filter(|(_, live)| **live);
-            for ((note, words), _) in live {
-                let Some(candidate) = admit(note, 0.0) else { continue };
-                let embedded = table.of(note);
-                evidence.push(Evidence { words, vectors: embedded.map(|it| &it.vectors[..]) });
-                admitted.push(Some((candidate, embedded)));
+        let count = parts.iter().map(|part| part.notes.len()).sum();
+        let (mut admitted, mut evidence) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let gather = || {
+            let mut words = Vec::from_iter(parts.iter().map(|part| vec![None; part.notes.len()]));
+            search::rank(&searched, query)?
+                .into_iter()
+                .for_each(|it| words[it.part][it.doc as usize] = Some(it));
+            for (part, words) in parts.iter().zip(words) {
+                let live = part.notes.iter().zip(words).zip(&part.live).filter(|(_, live)| **live);
+                for ((note, words), _) in live {
+                    let Some(candidate) = admit(note, words.map_or(0.0, |it| it.score)) else {
+                        continue;
+                    };
+                    evidence.push(Evidence {
+                        words,
+                        vectors: table.of(note).map(|it| &it.vectors[..]),
+                    });
+                    admitted.push(Some(candidate));
+                }
             }
-        }
-        let search::Fusion { hits, is_weak } = search::fuse(&question.query, &wanted, &evidence);
+            Ok::<_, Error>(())
+        };
+        let (wanted, gathered) = cores::both(|| subject.vector(meaning, table), gather);
+        gathered?;
+        let Some(wanted) = wanted.flatten() else {
+            let matching =
+                admitted.into_iter().zip(evidence).filter_map(|(it, found)| found.words.and(it));
+            return Ok(Ranked { candidates: matching.collect(), ..Ranked::default() });
+        };
+        let search::Fusion { hits, is_weak } = search::fuse(query, &wanted, &evidence);
         let candidate = |search::Fused { note, score, passage, is_explained }| {
-            let (candidate, embedded) = admitted[note].take()?;
-            let span = embedded.zip(passage).and_then(|(it, passage)| it.spans.get(passage));
+            let candidate: Candidate = admitted[note].take()?;
+            let span = passage.and_then(|passage| table.of(candidate.note)?.spans.get(passage));
             let nearest = span.cloned().map(|span| Box::new(Nearest { span, is_explained }));
             Some(Candidate { score, nearest, ..candidate })
         };
@@ -106,16 +134,14 @@ impl Snapshot<'_> {
     }
 }
 
-impl Question<'_> {
+impl Subject<'_> {
     fn vector(&self, meaning: &Meaning, table: &Table) -> Option<Vector> {
-        let typed = Some(self.typed.trim()).filter(|typed| !typed.is_empty());
-        let Some((note, words)) = &self.like else {
-            return meaning.embed(typed.filter(|_| !self.query.is_literal())?);
-        };
+        let typed = self.typed.and_then(|typed| meaning.embed(typed));
+        let Some((note, words)) = &self.like else { return typed };
         let own = match table.of(note).filter(|it| !it.vectors.is_empty()) {
-            Some(embedded) => Vector::blend(&embedded.vectors),
+            Some(embedded) => Vector::blend(&*embedded.vectors),
             None => meaning.embed(Some(words).filter(|words| !words.is_empty())?)?,
         };
-        Some(Vector::blend(typed.and_then(|it| meaning.embed(it)).iter().chain([&own])))
+        Some(Vector::blend(typed.iter().chain([&own])))
     }
 }

@@ -10,11 +10,11 @@ use markdown::Passage;
 
 use super::shared::Meaning;
 use super::store::{Busy, Turn};
-use super::table::{Embedded, Table, passages_of};
+use super::table::{Embedded, passages_of};
 use crate::catalogue::{Catalogue, Entry};
 use crate::error::{Error, Result};
 use crate::indexer::Indexer;
-use crate::note::Note;
+use crate::note::{Note, short_hash};
 use crate::snapshot::Snapshot;
 
 /// About half a second, for which a note that was just edited has to wait.
@@ -88,7 +88,7 @@ impl<'a> Maker<'a> {
         }
         missing.sort_by_key(|(it, _)| (catalogue.is_shelved(&it.path), Reverse(it.stamp.modified)));
         let known: HashMap<u64, &Vector> = (table.0.values().filter(|_| !missing.is_empty()))
-            .flat_map(|note| note.keys.iter().copied().zip(&note.vectors))
+            .flat_map(|note| note.keys.iter().copied().zip(&*note.vectors))
             .collect();
         let snapshot = Snapshot::new(&self.indexer.source, catalogue.clone(), &());
         let readings = read(&snapshot, missing.iter().map(|(note, _)| *note), &known)?;
@@ -136,8 +136,8 @@ impl<'a> Maker<'a> {
         let made: HashMap<_, _> = made.collect::<Option<_>>().ok_or(Error::NoModel)?;
         let embedded = |Reading { note, passages, is_whole }: Reading| {
             let vector = |key: &u64| made.get(key).or(known.get(key).copied()).cloned();
-            let (keys, spans): (Vec<_>, _) =
-                passages.into_iter().map(|(key, it)| (key, it.span)).unzip();
+            let keys: Arc<[_]> = passages.iter().map(|(key, _)| *key).collect();
+            let spans = passages.into_iter().map(|(_, passage)| passage.span).collect();
             let vectors = keys.iter().map(vector).collect::<Option<_>>().ok_or(Error::NoModel)?;
             Ok(Embedded {
                 path: note.path.clone(),
@@ -160,18 +160,21 @@ impl<'a> Maker<'a> {
             // One that is being saved is only held back.
             Some(entry) => matches!(entry, Entry::Private(Some(_)) | Entry::Withheld { .. }),
         };
-        let spent = Vec::from_iter(table.0.keys().filter(is_spent).cloned());
+        let paths = || table.0.values().map(|note| &note.path);
+        let spent = Vec::from_iter(paths().filter(is_spent).map(|path| short_hash(path)));
         if is_due {
-            let orphans = table.0.keys().filter(|path| catalogue.get(path).is_none());
+            let orphans = paths().filter(|path| catalogue.get(path).is_none());
             self.orphans = (orphans.cloned().collect(), Instant::now());
         }
         let needed: usize = table.0.values().map(|note| 100 + note.keys.len() * (WIDTH + 20)).sum();
         drop(table);
-        self.meaning.update(|table: &mut Table| spent.iter().for_each(|it| _ = table.0.remove(it)));
+        if !spent.is_empty() {
+            self.meaning.update(|table| spent.iter().for_each(|it| _ = table.0.remove(it)));
+        }
         let (table, mut store) = (self.meaning.table(), self.meaning.store.lock());
         let is_wasteful = !spent.is_empty() || store.len() > 2 * needed as u64 + (1 << 20);
         if let Some(turn) = turn.filter(|_| is_wasteful) {
-            store.replace(turn, table.0.values().map(Arc::as_ref)).ok();
+            store.replace(turn, table.0.values()).ok();
         }
     }
 }
@@ -190,10 +193,7 @@ fn read<'n>(
         }
         let Some(all) = passages_of(snapshot, note)? else { continue };
         let count = all.len();
-        let keyed = all.into_iter().map(|passage| {
-            let hash = blake3::hash(passage.words.as_bytes());
-            (hash.as_bytes().first_chunk().copied().map_or(0, u64::from_le_bytes), passage)
-        });
+        let keyed = all.into_iter().map(|passage| (short_hash(&passage.words), passage));
         let is_had = |(key, _): &(u64, Passage)| {
             known.contains_key(key) || new.contains(key) || new.len() < most && new.insert(*key)
         };

@@ -36,6 +36,10 @@ impl Meaning {
         Some(Self { file, model, has_failed, store, table })
     }
 
+    pub fn is_loaded(&self) -> bool {
+        self.model.get().is_some()
+    }
+
     /// Waits until it is loaded. None if it cannot be used.
     pub fn model(&self) -> Option<&Model> {
         let load = || Model::load(self.file.lock().take()?).inspect_err(complain).ok();

@@ -47,8 +47,8 @@ struct Record<'a> {
     path: Arc<str>,
     revision: Revision,
     is_whole: bool,
-    keys: Vec<u64>,
-    spans: Vec<Range<usize>>,
+    keys: Arc<[u64]>,
+    spans: Arc<[Range<usize>]>,
     #[serde(with = "serde_bytes")]
     vectors: &'a [u8],
 }
@@ -137,7 +137,8 @@ fn read_record(file: &mut impl Read, buffer: &mut Vec<u8>) -> Option<Embedded> {
     file.read_exact(buffer).ok().filter(|()| crc32fast::hash(buffer) == checksum)?;
     let Record { path, revision, is_whole, keys, spans, vectors } =
         postcard::from_bytes(buffer).ok()?;
-    let vectors = Vec::from_iter(vectors.as_chunks::<WIDTH>().0.iter().map(Vector::from_bytes));
+    let vectors =
+        Arc::<[_]>::from_iter(vectors.as_chunks::<WIDTH>().0.iter().map(Vector::from_bytes));
     (keys.len() == vectors.len() && spans.len() == vectors.len()).then_some(Embedded {
         path,
         revision,

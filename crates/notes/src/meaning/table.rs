@@ -10,7 +10,7 @@ use crate::attachment::{AtHand, Content};
 use crate::catalogue::Catalogue;
 use crate::error::Result;
 use crate::loaded::Revision;
-use crate::note::Note;
+use crate::note::{Note, short_hash};
 use crate::page::in_one_line;
 use crate::setting::{name, stem};
 use crate::snapshot::Snapshot;
@@ -20,19 +20,21 @@ const MAX_PASSAGES: usize = 1000;
 /// With less text than this, a note is a record, and its properties say what it is about.
 const RECORD_BYTES: usize = 500;
 
+/// By the hash of the path.
 #[derive(Clone, Default)]
-pub(crate) struct Table(pub(super) foldhash::HashMap<Arc<str>, Arc<Embedded>>);
+pub(crate) struct Table(pub(super) foldhash::HashMap<u64, Embedded>);
 
 /// The passages of one version of a note.
+#[derive(Clone)]
 pub(crate) struct Embedded {
     pub(super) path: Arc<str>,
     pub(super) revision: Revision,
     /// A long note is made over several rounds.
     pub(super) is_whole: bool,
     /// The hash of each one's words, by which any note can take its vector over.
-    pub(super) keys: Vec<u64>,
-    pub spans: Vec<Range<usize>>,
-    pub vectors: Vec<Vector>,
+    pub(super) keys: Arc<[u64]>,
+    pub spans: Arc<[Range<usize>]>,
+    pub vectors: Arc<[Vector]>,
 }
 
 impl FromIterator<Embedded> for Table {
@@ -45,12 +47,12 @@ impl FromIterator<Embedded> for Table {
 
 impl Table {
     pub(super) fn add(&mut self, notes: impl IntoIterator<Item = Embedded>) {
-        self.0.extend(notes.into_iter().map(|note| (note.path.clone(), note.into())));
+        self.0.extend(notes.into_iter().map(|note| (short_hash(&note.path), note)));
     }
 
     /// Never those of another version, which may have said what this one no longer does.
     pub fn of(&self, note: &Note) -> Option<&Embedded> {
-        self.0.get(&note.path).filter(|it| it.revision == note.revision).map(Arc::as_ref)
+        self.0.get(&note.path_hash).filter(|it| it.revision == note.revision)
     }
 
     /// The files that have text, each with whether all its vectors are made.
