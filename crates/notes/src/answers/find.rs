@@ -108,14 +108,22 @@ impl Snapshot<'_> {
 
         let (mut question, table) =
             (self.question(&request.query, &request.like)?, meaning.map(Meaning::table));
-        let Ranked { mut candidates, is_by_meaning, is_weak } = if is_listing {
-            let notes = catalogue.notes().chain(self.listed_attachments(conditions, &selection));
-            let candidates =
-                notes.filter_map(|it| Candidate::admit(it, 0.0, &mut selection)).collect();
-            Ranked { candidates, ..Ranked::default() }
-        } else {
-            self.rank(&mut question, &mut selection, meaning.zip(table.as_deref()))?
+        let mut rank = || {
+            if is_listing {
+                let notes =
+                    catalogue.notes().chain(self.listed_attachments(conditions, &selection));
+                let candidates =
+                    notes.filter_map(|it| Candidate::admit(it, 0.0, &mut selection)).collect();
+                Ok(Ranked { candidates, ..Ranked::default() })
+            } else {
+                self.rank(&mut question, &mut selection, meaning.zip(table.as_deref()))
+            }
         };
+        let (share, ranked) = match &table {
+            Some(table) => cores::both(|| table.share(catalogue), rank),
+            None => (None, rank()),
+        };
+        let Ranked { mut candidates, is_by_meaning, is_weak } = ranked?;
         let query = question.query;
         let most = if is_weak && start == 0 { WEAK_HITS } else { MAX_HITS };
         let limit = request.limit.unwrap_or(DEFAULT_HITS).clamp(1, most);
@@ -135,8 +143,8 @@ impl Snapshot<'_> {
             (!is_listing).then(|| self.unsearched(&selection, total > 0)).flatten(),
             self.leave_out_templates(&mut batch, request, &selection, &mut candidates)?,
         ]);
-        let meaning = table.as_ref().map(|table| table.share(catalogue));
-        let mut found = Found { warning, meaning, total: candidates.len(), ..Found::default() };
+        let mut found =
+            Found { warning, meaning: share, total: candidates.len(), ..Found::default() };
         let end = start.saturating_add(limit).min(found.total);
         put_first(&mut candidates, end);
         let query = (!is_listing).then_some(&query);
