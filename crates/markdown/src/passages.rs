@@ -17,6 +17,8 @@ use crate::visible::{GONE, is_layout, kept, split_margin, visible};
 const PASSAGE_BYTES: usize = 1400;
 const REST_BYTES: usize = 350;
 const HEADING_CHARS: usize = 200;
+/// A heading with nothing under it says something from this length on, and is else a blank form.
+const TELLING_BYTES: usize = 16;
 /// Where a passage may end, the best first.
 const ENDINGS: [&str; 8] = ["\n\n", "\n\r\n", "\n", ". ", "。", "? ", "，", " "];
 
@@ -47,15 +49,23 @@ impl Parsed {
             let mut names = Vec::from_iter(self.title.clone().into_iter().chain(names));
             names.dedup();
             let lead: String = names.iter().map(|it| clip(it, HEADING_CHARS) + "\n").collect();
-            cut(&shown).into_iter().filter_map(move |part| {
+            let passage = |part: Range<usize>| {
                 let is_blank = |byte: &&u8| **byte == GONE || byte.is_ascii_whitespace();
                 let first = part.start + shown[part.clone()].iter().take_while(is_blank).count();
-                let words = tidy(&kept(&shown[first..part.end]));
-                let span = start + first..start + part.end;
+                let (span, words) =
+                    (start + first..start + part.end, tidy(&kept(&shown[first..part.end])));
                 words
                     .contains(char::is_alphanumeric)
                     .then(|| Passage { span, words: lead.clone() + &words })
-            })
+            };
+            let mut passages = Vec::from_iter(cut(&shown).into_iter().filter_map(passage));
+            let stands_alone =
+                |it: &&Heading| it.section_end == end && it.text.len() >= TELLING_BYTES;
+            if let Some(heading) = own.filter(stands_alone).filter(|_| passages.is_empty()) {
+                passages
+                    .push(Passage { span: heading.span.clone(), words: lead.trim_end().into() });
+            }
+            passages
         })
     }
 
@@ -68,8 +78,7 @@ impl Parsed {
             let is_code = stretch.is_some_and(|it| it.kind == StretchKind::Fence);
             let (margin, content) = split_margin(line.trim_end(), is_code);
             shown.extend(margin.as_bytes());
-            // A link's definition is only its address.
-            match is_layout(content) || content.starts_with('[') && content.contains("]: ") {
+            match is_layout(content) || is_definition(line) {
                 true => shown.resize(shown.len() + content.len(), GONE),
                 false => shown.extend(visible(content, None, is_code, dialect)),
             }
@@ -77,6 +86,15 @@ impl Parsed {
         }
         shown
     }
+}
+
+/// Whether a line is only a link's label, its address and perhaps a title.
+fn is_definition(line: &str) -> bool {
+    let parts = line.trim().strip_prefix('[').and_then(|rest| rest.split_once("]:"));
+    parts.is_some_and(|(label, rest)| {
+        let after_address = rest.split_whitespace().nth(1);
+        !label.contains(['[', ']', '^']) && after_address.is_none_or(|it| it.starts_with('"'))
+    })
 }
 
 fn cut(shown: &[u8]) -> Vec<Range<usize>> {
@@ -124,6 +142,20 @@ mod tests {
             let words = Vec::from_iter(found.iter().map(|it| &*it.words));
             assert_eq!(words, ["Plot\nBeds\nSee the plan", "Plot\nShed\n- A spade"]);
             assert!(text[found[0].span.clone()].starts_with("See "));
+        }
+    }
+
+    #[test]
+    fn no_line_of_prose_is_taken_for_a_definition_and_no_telling_heading_is_lost() {
+        for line in [
+            "- [[Ann]]: nuts",
+            "[[Ann]]: nuts",
+            "[^1]: nuts",
+            "- [ ] [[Ann]]: nuts",
+            "[a]: no nuts",
+            "## Buy a big bag of nuts",
+        ] {
+            assert!(passages(line)[0].words.ends_with("nuts"), "{line}");
         }
     }
 

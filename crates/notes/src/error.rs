@@ -140,6 +140,8 @@ pub enum Error {
     LinkInTheWay { cause: Box<Error>, later: Vec<journal::ChangeId> },
     #[error("This server could not open the history. `ringfence log` at the terminal says why.")]
     NoHistory,
+    #[error("{0} has no text to go by. Search with a query instead.")]
+    NothingToBeLike(String),
     #[error("no vectors can be made without the model")]
     NoModel,
     #[error("the vectors cannot be kept in the cache folder: {0}")]

@@ -10,6 +10,8 @@ use crate::rank::Scored;
 
 /// What the best match of words adds to a cosine, if the notes know all of the question's words.
 const WORDS_WEIGHT: f32 = 0.12;
+/// Among many passages one is close by chance, so this is taken off for each e-fold of them.
+const CHANCE: f32 = 0.01;
 /// The best notes mostly agree on the topic, so being like them counts too.
 const AGREEMENT_WEIGHT: f32 = 0.4;
 const AGREEING_NOTES: usize = 3;
@@ -18,10 +20,12 @@ const COMPARED_NOTES: usize = 100;
 const CLOSE: [f32; 2] = [0.75, 0.79];
 /// Nor is a note a hit by its meaning if it is this far behind the best.
 const BEHIND: f32 = 0.1;
+/// The most hits that have none of the words. In a large vault hundreds are somewhat close.
+const WORDLESS_HITS: usize = 20;
 /// A note answers the question if it is this much closer, or its words explain this share of it.
 const CONVINCING: f32 = 0.05;
-const EXPLAINING: f32 = 0.6;
-/// So many of the best matches of a code, a quotation or a corrected word keep their places.
+const EXPLAINING: f32 = 0.8;
+/// So many of the best matches of a code, a quotation or a few words keep their places.
 const KEPT_FIRST: usize = 3;
 /// Notes that are worth a thread's while.
 const CHUNK: usize = 512;
@@ -70,25 +74,38 @@ pub fn fuse(query: &Query, wanted: &Vector, notes: &[Evidence]) -> Fusion {
     // Across languages a stray match of words must not outweigh a good match of meaning.
     let known = query.known_share;
     let close = CLOSE[0] + known * (CLOSE[1] - CLOSE[0]);
+    let wordless = notes.iter().zip(&nearest).filter(|(note, _)| note.words.is_none());
+    let mut wordless = Vec::from_iter(
+        wordless.filter_map(|(_, it)| Some(it.as_ref()?.1)).filter(|it| *it >= close),
+    );
+    let mut least = close.max(best - BEHIND);
+    if wordless.len() > WORDLESS_HITS {
+        least =
+            least.max(*wordless.select_nth_unstable_by(WORDLESS_HITS - 1, |a, b| b.total_cmp(a)).1);
+    }
 
     let hit = |(note, evidence): (usize, &Evidence)| {
         let (nearest, share) = (nearest[note], words(evidence) / best_words);
         // Until a note has vectors, its meaning is taken to be as good as its words.
         let cosine = nearest.map_or(mean + share * (best - mean).max(BEHIND), |it| it.1);
         let passage = nearest.filter(|_| cosine >= close).map(|(passage, _)| passage);
-        let is_hit = evidence.words.is_some() || passage.is_some() && cosine >= best - BEHIND;
-        let is_explained = words(evidence) >= EXPLAINING * query.full_score;
-        let score = cosine + WORDS_WEIGHT * known.max(f32::EPSILON) * share;
-        is_hit.then_some(Fused { note, score, passage, is_explained })
+        let is_hit = evidence.words.is_some() || passage.is_some() && cosine >= least;
+        let explained = evidence.words.map_or(0.0, |it| it.unnamed.min(it.covered));
+        let is_explained = explained > EXPLAINING * query.full_weight;
+        is_hit.then(|| {
+            let chance = CHANCE * (evidence.vectors.map_or(1, <[_]>::len).max(1) as f32).ln();
+            let score = cosine - chance + WORDS_WEIGHT * known * share;
+            Fused { note, score, passage, is_explained }
+        })
     };
     let mut hits = Vec::from_iter(notes.iter().enumerate().filter_map(hit));
     let passage = |note: usize| notes[note].vectors?.get(nearest[note]?.0);
     add_agreement(&mut hits, notes, passage, known);
-    let has_kept = keep_first(&mut hits, notes, query.is_repaired);
+    let is_explained = hits.iter().any(|hit| hit.is_explained);
+    let has_exact = keep_first(&mut hits, notes, query.is_repaired);
 
     let is_judged = notes.iter().filter(|note| note.vectors.is_none()).count() * 10 <= notes.len();
-    let is_answered =
-        has_kept || best >= close + CONVINCING || hits.iter().any(|hit| hit.is_explained);
+    let is_answered = has_exact || best >= close + CONVINCING || is_explained;
     Fusion { hits, is_weak: is_judged && !is_answered }
 }
 
@@ -117,7 +134,7 @@ fn add_agreement<'a>(
 }
 
 /// A model is poor at names, codes and slips, so there the order of the words stands. Says whether
-/// there were any.
+/// any hit is a sure one.
 fn keep_first(hits: &mut [Fused], notes: &[Evidence], is_repaired: bool) -> bool {
     /// Above any cosine with all that is added to it.
     const FIRST: f32 = 2.0;
@@ -129,7 +146,8 @@ fn keep_first(hits: &mut [Fused], notes: &[Evidence], is_repaired: bool) -> bool
     for hit in hits {
         let Some(words) = notes[hit.note].words else { continue };
         if words.score > words.unnamed || words.score >= bar && (words.is_exact || is_repaired) {
-            (hit.score, hit.is_explained, has_any) = (FIRST + words.score, true, true);
+            (hit.score, hit.is_explained) = (FIRST + words.score, true);
+            has_any |= words.is_exact || words.score > words.unnamed;
         }
     }
     has_any

@@ -119,10 +119,10 @@ pub struct Query {
     /// It is another note's text, so its words are neither guessed at nor missed.
     pub(crate) is_copied: bool,
     is_literal: bool,
-    /// Once ranked: the share of its words that the notes have, what a note would score that had
-    /// each once, and whether it is a few words that all are known after a correction.
+    /// Once ranked: the share of its words that the notes have, the weight of all by their rarity,
+    /// and whether it is a few words that all are known after a correction.
     pub(crate) known_share: f32,
-    pub(crate) full_score: f32,
+    pub(crate) full_weight: f32,
     pub(crate) is_repaired: bool,
     pub(crate) corrections: Vec<(String, String)>,
     pub(crate) gaps: Gaps,

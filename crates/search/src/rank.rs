@@ -27,8 +27,8 @@ const NEARNESS_NOTES: usize = 40;
 const NEARNESS_WINDOW: u32 = 8;
 /// Also for words that are joined by a hyphen.
 const NEARNESS_WEIGHT: f32 = 0.25;
-/// Up to this many words, a corrected one is what the query is about.
-const REPAIRED_WORDS: usize = 4;
+/// Up to this many words are looked up rather than asked about.
+const FEW_WORDS: usize = 4;
 
 /// A matching document of `parts[part]`.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -38,7 +38,9 @@ pub struct Scored {
     pub score: f32,
     /// The score without what an exact name adds.
     pub(crate) unnamed: f32,
-    /// It has one of the query's codes or quotations.
+    /// The weight of the query's words that it has.
+    pub(crate) covered: f32,
+    /// It has one of the query's codes or quotations, or all that any note has of a few words.
     pub(crate) is_exact: bool,
 }
 
@@ -58,19 +60,18 @@ pub fn rank(parts: &[Part], query: &mut Query) -> Result<Vec<Scored>, IndexError
         }
     }
     let required = query.phrases.iter().filter(|it| it.required && !query.is_long).count();
+    let known = query.terms.iter().filter(|term| term.known > 0.0).count();
+    let is_lookup =
+        query.terms.len() <= FEW_WORDS && !query.foreign && known >= query.terms.len().min(2);
     let mut hits = Vec::with_capacity(ranking.live as usize);
     for (part, notes) in ranking.notes.iter().enumerate() {
         for (doc, note) in (0..).zip(notes) {
             if usize::from(note.phrases) == required
                 && (note.admitted || note.guessed || required > 0)
             {
-                hits.push(Scored {
-                    part,
-                    doc,
-                    score: note.score,
-                    unnamed: 0.0,
-                    is_exact: note.is_exact,
-                });
+                let Tally { score, covered, .. } = *note;
+                let is_exact = note.is_exact || is_lookup && usize::from(note.terms) == known;
+                hits.push(Scored { part, doc, score, unnamed: 0.0, covered, is_exact });
             }
         }
     }
@@ -117,6 +118,9 @@ struct Tally {
     guessed: bool,
     /// How many required phrases it has.
     phrases: u8,
+    /// How many of the terms it has, and their weight.
+    terms: u8,
+    covered: f32,
     is_exact: bool,
 }
 
@@ -239,9 +243,9 @@ impl<'a> Ranking<'a> {
         let sum =
             |part: &dyn Fn(&Term) -> f32| terms.iter().map(|it| it.weight * part(it)).sum::<f32>();
         query.known_share = sum(&|term| term.known) / sum(&|_| 1.0).max(f32::MIN_POSITIVE);
-        query.full_score = sum(&|it| if it.known > 0.0 { it.rarity } else { self.rarity(0) });
+        query.full_weight = sum(&|it| if it.known > 0.0 { it.rarity } else { self.rarity(0) });
         query.is_repaired = !(query.foreign || query.corrections.is_empty())
-            && terms.len() <= REPAIRED_WORDS
+            && terms.len() <= FEW_WORDS
             && terms.iter().all(|term| term.known > 0.0);
     }
 
@@ -263,8 +267,10 @@ impl<'a> Ranking<'a> {
         let (bare, mut least) = (self.gathered_notes(), f32::INFINITY);
         let is_exact = is_code(&term.typed);
         term.rarity = self.rarity(bare);
-        self.score_gathered(term.weight * term.rarity, |note, score| {
+        let weight = term.weight * term.rarity;
+        self.score_gathered(weight, |note, score| {
             least = least.min(score);
+            (note.terms, note.covered) = (note.terms.saturating_add(1), note.covered + weight);
             note.score += score;
             note.admitted |= admits;
             note.is_exact |= is_exact;
@@ -288,7 +294,9 @@ impl<'a> Ranking<'a> {
         let admitted = self.notes.iter().flatten().filter(|note| note.admitted);
         let least = admitted.map(|note| note.score).fold(f32::INFINITY, f32::min);
         term.rarity = GUESS_SHARE * self.rarity(self.gathered_notes());
-        self.score_gathered(term.weight * term.rarity, |note, score| {
+        let weight = term.weight * term.rarity;
+        self.score_gathered(weight, |note, score| {
+            (note.terms, note.covered) = (note.terms.saturating_add(1), note.covered + weight);
             note.score = match note.admitted {
                 true => note.score + score,
                 false => below(least, note.score + score),
@@ -480,9 +488,14 @@ fn raise_named(parts: &[Part], name: &str, hits: &mut Vec<Scored>) -> Result<boo
             is_found = true;
             match hits[..ordered].binary_search_by_key(&(index, doc), |hit| (hit.part, hit.doc)) {
                 Ok(at) => hits[at].score += score,
-                Err(_) => {
-                    hits.push(Scored { part: index, doc, score, unnamed: 0.0, is_exact: true })
-                }
+                Err(_) => hits.push(Scored {
+                    part: index,
+                    doc,
+                    score,
+                    unnamed: 0.0,
+                    covered: 0.0,
+                    is_exact: true,
+                }),
             }
         })?;
     }

@@ -26,6 +26,9 @@ pub fn complete(downloads: &OwnDir, file: &Published) -> Result<()> {
     let opened = downloads.open_to_lock(file.name);
     let mut part = opened.or_else(|_| downloads.dir().create(file.name).map(|it| it.into_std()))?;
     let (agent, mut had) = (agent(), part.seek(SeekFrom::End(0))?);
+    if had >= file.bytes {
+        return Ok(());
+    }
     let rest = file.bytes.saturating_sub(had).div_ceil(MEGABYTE);
     log(format_args!(
         "fetching {}{rest} MB of {}",
@@ -70,7 +73,7 @@ fn go_on(agent: &Agent, url: &str, part: &mut File, length: u64, bar: &ProgressB
     let mut body = response.into_body().into_reader().take(length - has);
     let mut buffer = vec![0; 256 << 10];
     while let count @ 1.. = body.read(&mut buffer)? {
-        part.write_all(&buffer[..count])?;
+        part.write_all(&buffer[..count]).context("it cannot be written to the cache folder")?;
         has += count as u64;
         bar.show(has / MEGABYTE, length / MEGABYTE);
     }

@@ -90,5 +90,23 @@ fn attachments_are_found_by_their_meaning() {
     let sandbox = sandbox();
     let card = json!({"id": "a", "type": "text", "text": "Book the flight and a hotel in Lisbon."});
     sandbox.write("Board.canvas", json!({"nodes": [card]}).to_string());
-    assert_eq!(ready(&sandbox, &["--attachments"]).search("travel to Portugal")[0], "Board.canvas");
+    sandbox.write("Trip.md", "Pack the passport for the plane to Porto.");
+    let mut client = ready(&sandbox, &["--attachments"]);
+    assert_eq!(client.search("reserve accommodation in Portugal")[0], "Board.canvas");
+    assert_eq!(client.hits(json!({"like": "Board.canvas"}))[0], "Trip.md");
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn neither_an_empty_note_nor_a_sorted_list_gets_faint_hits() {
+    let sandbox = sandbox();
+    sandbox.write("Untitled.md", "");
+    let mut client = ready(&sandbox, &[]);
+    assert!(!client.search("infidelity").contains(&"Untitled.md".into()));
+    assert_mentions(&client.refused("search_notes", json!({"like": "Untitled"})), &["no text"]);
+    assert!(client.search("spread rotted manure").len() > 1);
+    assert_eq!(
+        client.hits(json!({"query": "spread rotted manure", "sort": "path"})),
+        ["Garden/Mulch.md"]
+    );
 }

@@ -52,7 +52,8 @@ fn what_turns_private_or_is_taken_out_is_gone_from_the_next_answer() {
 #[ignore = "needs the model"]
 fn a_move_and_a_restart_make_no_vector_again() {
     let sandbox = sandbox();
-    assert_mentions(&sandbox.run(&["index", "vault"]).stdout, &["8 notes", "by meaning"]);
+    let indexed = sandbox.run(&["index", "vault"]).stdout;
+    assert_eq!(indexed, "vault: 8 notes are indexed by words and by meaning.\n");
     let stored = fs::read(store(&sandbox)).unwrap();
     let mut client = sandbox.notes(&[]);
     assert_eq!(ask(&mut client, "vehicle maintenance")["meaning"], 1.0);
@@ -115,4 +116,30 @@ fn a_damaged_store_is_made_again_and_a_long_note_is_read_to_its_end() {
         &sandbox.run(&["search", "vault", "vehicle", "--json"]).stdout,
         &["\"meaning\":1.0"],
     );
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn index_takes_several_folders() {
+    let sandbox = sandbox();
+    sandbox.write("../outside/Cat.md", "The cat had five kittens.");
+    assert_mentions(
+        &sandbox.run(&["index", "vault", "outside"]).stdout,
+        &["vault: 8", "outside: 1"],
+    );
+    assert_mentions(&sandbox.run(&["search", "outside", "Katze"]).stdout, &["Cat.md"]);
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn a_note_that_moves_and_then_turns_private_leaves_no_vectors_under_its_old_name() {
+    let sandbox = sandbox();
+    let mut client = ready(&sandbox, &[]);
+    sandbox.rename("Doctor.md", "Health.md");
+    wait_for_vectors(&mut client);
+    sandbox.write("Health.md", "---\nprivate: true\n---\n");
+    ask(&mut client, "salt");
+    eventually("both are gone", || {
+        records(&sandbox, "Doctor.md") + records(&sandbox, "Health.md") == 0
+    });
 }

@@ -55,6 +55,12 @@ impl Snapshot<'_> {
         }
     }
 
+    /// None unless `name` means an attachment that is searched.
+    pub(super) fn indexed_attachment(&self, name: &str) -> Result<Option<&Arc<Note>>> {
+        let Some((path, _)) = self.attachment_meant(name)? else { return Ok(None) };
+        Ok(self.catalogue.indexed_attachments().find(|it| it.path == *path))
+    }
+
     /// What to say if a name means an attachment. `a.pdf` then does not stand for `a.pdf.md`.
     pub(crate) fn not_a_note(&self, name: &str) -> Option<Error> {
         Some(match self.attachment_meant(name) {

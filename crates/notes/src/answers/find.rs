@@ -286,12 +286,7 @@ impl Snapshot<'_> {
 
 /// Sorts the best `count` to the front, and leaves the rest in no order.
 fn put_first(candidates: &mut [Candidate], count: usize) {
-    let order = |a: &Candidate, b: &Candidate| {
-        a.key
-            .cmp(&b.key)
-            .then(b.score.total_cmp(&a.score))
-            .then_with(|| a.note.path.cmp(&b.note.path))
-    };
+    let order = |a: &Candidate, b: &Candidate| a.key.cmp(&b.key).then_with(|| a.by_score(b));
     if count < candidates.len() {
         candidates.select_nth_unstable_by(count, order);
     }

@@ -16,6 +16,8 @@ use crate::snapshot::Snapshot;
 
 /// So much of a note stands for it as a question.
 const LIKE_BYTES: usize = 2_000;
+/// Nearly every note has one of its words.
+const LIKE_HITS: usize = 30;
 
 pub(super) struct Candidate<'a> {
     /// Not followed until it is needed, since most candidates lose on their score.
@@ -30,6 +32,10 @@ impl<'a> Candidate<'a> {
     pub fn admit(note: &'a Arc<Note>, score: f32, selection: &mut Selection) -> Option<Self> {
         let key = if selection.is_trivial() { None } else { selection.admit(note)?.map(Box::new) };
         Some(Self { note, score, key, nearest: None })
+    }
+
+    pub fn by_score(&self, other: &Self) -> std::cmp::Ordering {
+        other.score.total_cmp(&self.score).then_with(|| self.note.path.cmp(&other.note.path))
     }
 }
 
@@ -61,8 +67,12 @@ impl Snapshot<'_> {
             let typed = Some(typed.trim()).filter(|_| !query.is_literal());
             return Ok(Question { query, subject: Subject { typed, like: None } });
         }
-        let (note, ..) = self.open_note(like)?;
-        let passages = passages_of(self, note)?.ok_or_else(|| Error::NoSuchNote(brief(like)))?;
+        let note = match self.indexed_attachment(like)? {
+            Some(attachment) => attachment,
+            None => self.open_note(like)?.0,
+        };
+        let passages = passages_of(self, note)?.filter(|passages| !passages.is_empty());
+        let passages = passages.ok_or_else(|| Error::NothingToBeLike(brief(&note.path)))?;
         let mut words: String = passages.iter().take(20).flat_map(|it| [&it.words, "\n"]).collect();
         words.truncate(words.floor_char_boundary(LIKE_BYTES));
         let (query, typed) =
@@ -70,8 +80,22 @@ impl Snapshot<'_> {
         Ok(Question { query, subject: Subject { typed, like: Some((note, words)) } })
     }
 
-    /// Filters come first, so that what they leave out has no part in what counts as close.
     pub(super) fn rank<'a>(
+        &'a self,
+        question: &mut Question,
+        selection: &mut Selection,
+        meaning: Option<(&Meaning, &'a Table)>,
+    ) -> Result<Ranked<'a>> {
+        let mut ranked = self.score(question, selection, meaning)?;
+        if question.subject.like.is_some() && ranked.candidates.len() > LIKE_HITS {
+            ranked.candidates.select_nth_unstable_by(LIKE_HITS, Candidate::by_score);
+            ranked.candidates.truncate(LIKE_HITS);
+        }
+        Ok(ranked)
+    }
+
+    /// Filters come first, so that what they leave out has no part in what counts as close.
+    fn score<'a>(
         &'a self,
         Question { query, subject }: &mut Question,
         selection: &mut Selection,
@@ -129,7 +153,11 @@ impl Snapshot<'_> {
             let nearest = span.cloned().map(|span| Box::new(Nearest { span, is_explained }));
             Some(Candidate { score, nearest, ..candidate })
         };
-        let candidates = hits.into_iter().filter_map(candidate).collect();
+        // In another order than by score, a faint likeness would stand among the real matches.
+        let needs_words = selection.is_sorted() && !query.is_strange() && subject.like.is_none();
+        let hits =
+            hits.into_iter().filter(|hit| !needs_words || evidence[hit.note].words.is_some());
+        let candidates = hits.filter_map(candidate).collect();
         Ok(Ranked { candidates, is_by_meaning: true, is_weak })
     }
 }
@@ -140,7 +168,7 @@ impl Subject<'_> {
         let Some((note, words)) = &self.like else { return typed };
         let own = match table.of(note).filter(|it| !it.vectors.is_empty()) {
             Some(embedded) => Vector::blend(&*embedded.vectors),
-            None => meaning.embed(Some(words).filter(|words| !words.is_empty())?)?,
+            None => meaning.embed(words)?,
         };
         Some(Vector::blend(typed.iter().chain([&own])))
     }

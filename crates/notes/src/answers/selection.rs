@@ -116,6 +116,10 @@ impl<'a> Selection<'a> {
         self.folder.is_none() && self.sort.is_none() && !self.has_tests()
     }
 
+    pub fn is_sorted(&self) -> bool {
+        self.sort.is_some()
+    }
+
     pub fn has_tests(&self) -> bool {
         !self.given.tags.is_empty() || !self.given.conditions.is_empty()
     }

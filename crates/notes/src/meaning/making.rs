@@ -45,6 +45,8 @@ pub(crate) struct Maker<'a> {
     last_progress: Instant,
     /// The paths with vectors and no file, and since when.
     orphans: (HashSet<Arc<str>>, Instant),
+    /// The file has vectors that must not stay.
+    must_purge: bool,
 }
 
 struct Reading {
@@ -56,7 +58,15 @@ struct Reading {
 impl<'a> Maker<'a> {
     pub fn new(meaning: &'a Meaning, indexer: &'a Indexer, is_background: bool) -> Self {
         let (last_progress, orphans) = (Instant::now(), (HashSet::default(), Instant::now()));
-        Self { meaning, indexer, is_background, finished: None, last_progress, orphans }
+        Self {
+            meaning,
+            indexer,
+            is_background,
+            finished: None,
+            last_progress,
+            orphans,
+            must_purge: false,
+        }
     }
 
     pub fn round(&mut self) -> Result<Round> {
@@ -65,7 +75,9 @@ impl<'a> Maker<'a> {
         // Before the store is locked, since the first call reads it.
         meaning.table();
         let is_news = |it: &Arc<Catalogue>| {
-            self.finished != Some(it.changes) || self.orphans.1.elapsed() > ORPHANS_LAST
+            self.finished != Some(it.changes)
+                || self.must_purge
+                || self.orphans.1.elapsed() > ORPHANS_LAST
         };
         let Some(catalogue) = self.indexer.latest().filter(is_news) else {
             self.last_progress = Instant::now();
@@ -79,6 +91,9 @@ impl<'a> Maker<'a> {
         if !news.is_empty() {
             meaning.update(|table| table.add(news));
         }
+
+        self.forget_private(&catalogue);
+        self.purge(&turn);
 
         let (table, changes) = (meaning.table(), catalogue.changes);
         let (done, mut missing): (Vec<_>, Vec<_>) = table.standing(&catalogue).partition(|it| it.1);
@@ -94,7 +109,10 @@ impl<'a> Maker<'a> {
         let readings = read(&snapshot, missing.iter().map(|(note, _)| *note), &known)?;
         self.indexer.suspect(snapshot.into_stale());
         if readings.is_empty() {
-            self.tidy(&catalogue, turn.ok().as_ref());
+            drop(known);
+            drop(table);
+            self.forget_orphans(&catalogue);
+            self.purge(&turn);
             self.finished = Some(changes);
             return Ok(Round::Finished);
         }
@@ -151,31 +169,57 @@ impl<'a> Maker<'a> {
         readings.into_iter().map(embedded).collect()
     }
 
-    /// A note that has turned private loses its vectors at once, since they tell what it says.
-    fn tidy(&mut self, catalogue: &Catalogue, turn: Option<&Turn>) {
-        let table = self.meaning.table();
-        let is_due = self.orphans.1.elapsed() > ORPHANS_LAST;
-        let is_spent = |path: &&Arc<str>| match catalogue.get(path) {
-            None => !self.is_background || is_due && self.orphans.0.contains(*path),
-            // One that is being saved is only held back.
-            Some(entry) => matches!(entry, Entry::Private(Some(_)) | Entry::Withheld { .. }),
+    /// Says whether there were any.
+    fn forget(&self, is_spent: impl Fn(&Embedded) -> bool) -> bool {
+        let has_any = self.meaning.table().0.values().any(&is_spent);
+        if has_any {
+            self.meaning.update(|table| table.0.retain(|_, note| !is_spent(note)));
+        }
+        has_any
+    }
+
+    /// Vectors tell what a note says, also those that it left behind under an earlier name.
+    fn forget_private(&mut self, catalogue: &Catalogue) {
+        let is_private = |note: &Embedded| {
+            matches!(catalogue.get(&note.path), Some(Entry::Private(_) | Entry::Withheld { .. }))
         };
-        let paths = || table.0.values().map(|note| &note.path);
-        let spent = Vec::from_iter(paths().filter(is_spent).map(|path| short_hash(path)));
-        if is_due {
-            let orphans = paths().filter(|path| catalogue.get(path).is_none());
-            self.orphans = (orphans.cloned().collect(), Instant::now());
-        }
-        let needed: usize = table.0.values().map(|note| 100 + note.keys.len() * (WIDTH + 20)).sum();
+        let table = self.meaning.table();
+        let private = table.0.values().filter(|note| is_private(note));
+        let marks =
+            |note: &Embedded| [&note.keys, &[u64::from_le_bytes(note.revision.0)][..]].concat();
+        let telling = HashSet::from_iter(private.flat_map(marks));
         drop(table);
-        if !spent.is_empty() {
-            self.meaning.update(|table| spent.iter().for_each(|it| _ = table.0.remove(it)));
+        let is_left_behind = |note: &Embedded| {
+            catalogue.get(&note.path).is_none() && marks(note).iter().any(|it| telling.contains(it))
+        };
+        if !telling.is_empty() {
+            self.must_purge |= self.forget(|note| is_private(note) || is_left_behind(note));
         }
+    }
+
+    /// Only when nothing is missing, since a moved note takes its vectors over from them.
+    fn forget_orphans(&mut self, catalogue: &Catalogue) {
+        if self.is_background && self.orphans.1.elapsed() <= ORPHANS_LAST {
+            return;
+        }
+        let is_orphan = |note: &Embedded| catalogue.get(&note.path).is_none();
+        let is_old = |note: &Embedded| !self.is_background || self.orphans.0.contains(&note.path);
+        self.must_purge |= self.forget(|note| is_orphan(note) && is_old(note));
+        let table = self.meaning.table();
+        let orphans = table.0.values().filter(|note| is_orphan(note));
+        self.orphans = (orphans.map(|note| note.path.clone()).collect(), Instant::now());
+    }
+
+    /// Writes the file anew if it must be, or if most of it is out of date.
+    fn purge(&mut self, turn: &Result<Turn, Busy>) {
         let (table, mut store) = (self.meaning.table(), self.meaning.store.lock());
-        let is_wasteful = !spent.is_empty() || store.len() > 2 * needed as u64 + (1 << 20);
-        if let Some(turn) = turn.filter(|_| is_wasteful) {
+        let size = |note: &Embedded| 50 + note.path.len() + note.keys.len() * (WIDTH + 20);
+        let is_wasteful =
+            store.len() > 2 * table.0.values().map(size).sum::<usize>() as u64 + (1 << 20);
+        if let Some(turn) = turn.as_ref().ok().filter(|_| self.must_purge || is_wasteful) {
             store.replace(turn, table.0.values()).ok();
         }
+        self.must_purge &= matches!(turn, Err(Busy::Taken));
     }
 }
 

@@ -120,6 +120,8 @@ fn led_by(title: &str, record: &str, mut passages: Vec<Passage>) -> Vec<Passage>
     let lead = Vec::from_iter(lead).join("\n");
     match passages.first_mut() {
         _ if lead.is_empty() => {}
+        // A bare name is close to every short question.
+        None if record.is_empty() => {}
         Some(first) => first.words = format!("{lead}\n{}", first.words),
         None => passages.push(Passage { span: 0..0, words: lead }),
     }
