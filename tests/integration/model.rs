@@ -34,6 +34,7 @@ fn a_missing_or_damaged_model_means_words_and_one_line() {
             );
         }
         client.close();
+        assert!(client.stderr().starts_with("ringfence: serving"));
         let (searched, indexed) =
             (sandbox.run(&["search", "vault", "slugs"]), sandbox.run(&["index", "vault"]));
         assert_mentions(&searched.stdout, &["Slugs.md"]);

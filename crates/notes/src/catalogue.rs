@@ -89,7 +89,7 @@ pub(crate) struct Catalogue {
     pub arrangement: u64,
     /// Rises when the index loses or gains an attachment.
     pub shelf_changes: u64,
-    /// Rises when a file does, or its text is indexed.
+    /// Rises with every change to it.
     pub changes: u64,
     /// These three are built at first use, since a search does not need them.
     resolver: OnceLock<Resolver>,

@@ -55,7 +55,7 @@ impl Vault {
         let identity = format!("{root:?} {:?} {:?}{flag}", options.hide, options.include);
         let cache = Cache::open(&identity);
         let reader = options.attachments.then(|| Reader::start(Cache::folder(&identity)));
-        let meaning = options.meaning.then(|| Meaning::open(Cache::folder(&identity))).flatten();
+        let meaning = options.meaning.then(|| Meaning::open(|| Cache::folder(&identity)));
         let watcher = options.watch.then(Watcher::default);
         let indexer = Indexer::new(Source::new(fence, root, include, reader), cache, watcher);
         Ok(Self { indexer, meaning, journal, confirm: options.confirm, pace: Pace::default() })

@@ -9,11 +9,11 @@ use crate::query::Query;
 use crate::rank::Scored;
 
 /// What the best match of words adds to a cosine, if the notes know all of the question's words.
-const WORDS_WEIGHT: f32 = 0.12;
+const WORDS_WEIGHT: f32 = 0.1;
 /// Among many passages one is close by chance, so this is taken off for each e-fold of them.
 const CHANCE: f32 = 0.01;
 /// The best notes mostly agree on the topic, so being like them counts too.
-const AGREEMENT_WEIGHT: f32 = 0.4;
+const AGREEMENT_WEIGHT: f32 = 0.3;
 const AGREEING_NOTES: usize = 3;
 const COMPARED_NOTES: usize = 100;
 /// The least cosine that makes a hit, for a question in another language and in the notes' own.
@@ -22,8 +22,8 @@ const CLOSE: [f32; 2] = [0.75, 0.79];
 const BEHIND: f32 = 0.1;
 /// The most hits that have none of the words. In a large vault hundreds are somewhat close.
 const WORDLESS_HITS: usize = 20;
-/// A note answers the question if it is this much closer, or its words explain this share of it.
-const CONVINCING: f32 = 0.05;
+/// A note answers the question if it is this close, or its words explain this share of it.
+const CONVINCING: [f32; 2] = [0.8, 0.83];
 const EXPLAINING: f32 = 0.8;
 /// So many of the best matches of a code, a quotation or a few words keep their places.
 const KEPT_FIRST: usize = 3;
@@ -73,7 +73,7 @@ pub fn fuse(query: &Query, wanted: &Vector, notes: &[Evidence]) -> Fusion {
     let best_words = notes.iter().map(words).fold(f32::MIN_POSITIVE, f32::max);
     // Across languages a stray match of words must not outweigh a good match of meaning.
     let known = query.known_share;
-    let close = CLOSE[0] + known * (CLOSE[1] - CLOSE[0]);
+    let [close, convincing] = [CLOSE, CONVINCING].map(|[low, high]| low + known * (high - low));
     let wordless = notes.iter().zip(&nearest).filter(|(note, _)| note.words.is_none());
     let mut wordless = Vec::from_iter(
         wordless.filter_map(|(_, it)| Some(it.as_ref()?.1)).filter(|it| *it >= close),
@@ -105,7 +105,7 @@ pub fn fuse(query: &Query, wanted: &Vector, notes: &[Evidence]) -> Fusion {
     let has_exact = keep_first(&mut hits, notes, query.is_repaired);
 
     let is_judged = notes.iter().filter(|note| note.vectors.is_none()).count() * 10 <= notes.len();
-    let is_answered = has_exact || best >= close + CONVINCING || is_explained;
+    let is_answered = has_exact || best >= convincing || is_explained;
     Fusion { hits, is_weak: is_judged && !is_answered }
 }
 

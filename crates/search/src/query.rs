@@ -18,6 +18,8 @@ const MAX_COMPOUND_POSITIONS: u32 = 10;
 const MINOR_WEIGHT: f32 = 0.5;
 /// With this many unquoted words it is a question, in which no one word or phrase decides.
 const LONG_WORDS: usize = 10;
+/// Up to this many are looked up rather than asked about.
+const FEW_WORDS: usize = 4;
 /// Up to this many words with a code among them ask for that code, not for a topic.
 const CODE_WORDS: usize = 2;
 
@@ -116,6 +118,7 @@ pub struct Query {
     /// The query seems to be in a language whose endings the stemmers do not know.
     pub(crate) foreign: bool,
     pub(crate) is_long: bool,
+    pub(crate) is_few: bool,
     /// It is another note's text, so its words are neither guessed at nor missed.
     pub(crate) is_copied: bool,
     is_literal: bool,
@@ -138,6 +141,7 @@ impl Query {
             || typed.split_whitespace().map(|it| it.trim_matches(|c| PUNCTUATION.contains(c)));
         let unquoted = pieces.iter().step_by(2).flat_map(|piece| piece.split_whitespace());
         query.is_long = unquoted.count() >= LONG_WORDS;
+        query.is_few = words().count() <= FEW_WORDS;
         let has_code = words().any(|it| is_code(it) || it.is_ascii() && it.contains(['.', '/']));
         query.is_literal = !query.is_long && pieces.len() > 2
             || words().count() <= CODE_WORDS && has_code
@@ -234,7 +238,7 @@ impl Query {
     pub fn like(text: &str, typed: &str) -> Result<Query, QueryError> {
         let parsed = Self::parse(&format!("{typed} {}", text.replace(QUOTES, " ")))?;
         let (name, gaps, is_long, is_copied) = (None, Gaps::default(), true, true);
-        Ok(Query { name, gaps, is_long, is_copied, is_literal: false, ..parsed })
+        Ok(Query { name, gaps, is_long, is_copied, is_few: false, is_literal: false, ..parsed })
     }
 
     /// Whether it asks for certain letters, so that meaning has nothing to add.

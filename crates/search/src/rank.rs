@@ -27,8 +27,6 @@ const NEARNESS_NOTES: usize = 40;
 const NEARNESS_WINDOW: u32 = 8;
 /// Also for words that are joined by a hyphen.
 const NEARNESS_WEIGHT: f32 = 0.25;
-/// Up to this many words are looked up rather than asked about.
-const FEW_WORDS: usize = 4;
 
 /// A matching document of `parts[part]`.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -61,8 +59,7 @@ pub fn rank(parts: &[Part], query: &mut Query) -> Result<Vec<Scored>, IndexError
     }
     let required = query.phrases.iter().filter(|it| it.required && !query.is_long).count();
     let known = query.terms.iter().filter(|term| term.known > 0.0).count();
-    let is_lookup =
-        query.terms.len() <= FEW_WORDS && !query.foreign && known >= query.terms.len().min(2);
+    let is_lookup = query.is_few && !query.foreign && known >= query.terms.len().min(2);
     let mut hits = Vec::with_capacity(ranking.live as usize);
     for (part, notes) in ranking.notes.iter().enumerate() {
         for (doc, note) in (0..).zip(notes) {
@@ -245,7 +242,7 @@ impl<'a> Ranking<'a> {
         query.known_share = sum(&|term| term.known) / sum(&|_| 1.0).max(f32::MIN_POSITIVE);
         query.full_weight = sum(&|it| if it.known > 0.0 { it.rarity } else { self.rarity(0) });
         query.is_repaired = !(query.foreign || query.corrections.is_empty())
-            && terms.len() <= FEW_WORDS
+            && query.is_few
             && terms.iter().all(|term| term.known > 0.0);
     }
 

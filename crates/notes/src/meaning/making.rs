@@ -180,11 +180,11 @@ impl<'a> Maker<'a> {
 
     /// Vectors tell what a note says, also those that it left behind under an earlier name.
     fn forget_private(&mut self, catalogue: &Catalogue) {
-        let is_private = |note: &Embedded| {
-            matches!(catalogue.get(&note.path), Some(Entry::Private(_) | Entry::Withheld { .. }))
-        };
-        let table = self.meaning.table();
-        let private = table.0.values().filter(|note| is_private(note));
+        let is_hidden = |it: &Entry| matches!(it, Entry::Private(_) | Entry::Withheld { .. });
+        let is_private = |note: &Embedded| catalogue.get(&note.path).is_some_and(is_hidden);
+        let (table, hidden) =
+            (self.meaning.table(), catalogue.entries().filter(|it| is_hidden(it.1)));
+        let private = hidden.filter_map(|(path, _)| table.0.get(&short_hash(path)));
         let marks =
             |note: &Embedded| [&note.keys, &[u64::from_le_bytes(note.revision.0)][..]].concat();
         let telling = HashSet::from_iter(private.flat_map(marks));

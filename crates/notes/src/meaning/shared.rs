@@ -1,6 +1,7 @@
 //! What searches and the maker of vectors share. Each part is loaded by whoever needs it first.
 
 use std::fs::File;
+use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -12,7 +13,7 @@ use super::store::Store;
 use super::table::Table;
 
 pub(crate) struct Meaning {
-    file: Mutex<Option<File>>,
+    file: Mutex<Option<io::Result<File>>>,
     model: OnceLock<Option<Model>>,
     has_failed: AtomicBool,
     /// Held while the file is read or written, so a search never takes it.
@@ -21,19 +22,18 @@ pub(crate) struct Meaning {
 }
 
 impl Meaning {
-    /// Only takes the handles. None if no model is installed.
-    pub fn open(cache: Option<OwnDir>) -> Option<Self> {
-        let opened = OwnDir::existing_model().and_then(|own| own.dir().open(embedding::FILE));
-        let file = opened.inspect_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => log::info!(
-                "search is by words alone. To search by meaning too, run `ringfence model fetch`"
-            ),
-            _ => complain(error),
-        });
-        let (file, store) =
-            (Mutex::new(Some(file.ok()?.into_std())), Mutex::new(Store::new(cache)));
+    /// Only takes the handles, and says nothing yet.
+    pub fn open(cache: impl FnOnce() -> Option<OwnDir>) -> Self {
+        let file = OwnDir::existing_model().and_then(|own| own.dir().open(embedding::FILE));
+        let store = Mutex::new(Store::new(file.is_ok().then(cache).flatten()));
         let (model, has_failed, table) = Default::default();
-        Some(Self { file, model, has_failed, store, table })
+        Self {
+            file: Mutex::new(Some(file.map(|it| it.into_std()))),
+            model,
+            has_failed,
+            store,
+            table,
+        }
     }
 
     pub fn is_loaded(&self) -> bool {
@@ -42,7 +42,10 @@ impl Meaning {
 
     /// Waits until it is loaded. None if it cannot be used.
     pub fn model(&self) -> Option<&Model> {
-        let load = || Model::load(self.file.lock().take()?).inspect_err(complain).ok();
+        let load = || {
+            let file = self.file.lock().take()?.map_err(embedding::Error::Io);
+            file.and_then(Model::load).inspect_err(complain).ok()
+        };
         self.model.get_or_init(load).as_ref().filter(|_| !self.has_failed.load(Relaxed))
     }
 
@@ -70,8 +73,13 @@ impl Meaning {
     }
 }
 
-fn complain(cause: &impl std::fmt::Display) {
-    log::warn!(
-        "search is by words alone, since the model cannot be used: {cause}. Run `ringfence model fetch`"
-    );
+fn complain(cause: &embedding::Error) {
+    match cause {
+        embedding::Error::Io(cause) if cause.kind() == io::ErrorKind::NotFound => log::info!(
+            "search is by words alone. To search by meaning too, run `ringfence model fetch`"
+        ),
+        _ => log::warn!(
+            "search is by words alone, since the model cannot be used: {cause}. Run `ringfence model fetch`"
+        ),
+    }
 }
