@@ -22,4 +22,4 @@ pub use error::Error;
 pub use model::{FILE, Model};
 pub use shape::{MAX_TOKENS, WIDTH};
 pub use source::{Published, REPOSITORY, REVISION, TOKENIZER, WEIGHTS};
-pub use vector::{Vector, prefetch};
+pub use vector::Vector;

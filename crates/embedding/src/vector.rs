@@ -59,28 +59,6 @@ impl Vector {
     }
 }
 
-/// Starts to bring the first of them in from memory, which a search otherwise mostly waits for.
-pub fn prefetch(vectors: &[Vector]) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(token) = Level::new().as_sse2() {
-        prefetch_with_sse(token, &vectors[..vectors.len().min(8)]);
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = vectors;
-}
-
-#[cfg(target_arch = "x86_64")]
-fearless_simd::kernel!(
-    fn prefetch_with_sse(_token: Sse2, vectors: &[Vector]) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        for vector in vectors {
-            for line in vector.bytes.as_chunks::<64>().0 {
-                _mm_prefetch::<_MM_HINT_T1>(line.as_ptr());
-            }
-        }
-    }
-);
-
 #[inline(always)]
 fn dot(one: &[i8; WIDTH], other: &[i8; WIDTH]) -> i32 {
     let mut sum = 0;

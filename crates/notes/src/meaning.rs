@@ -7,7 +7,8 @@ mod making;
 mod shared;
 mod store;
 mod table;
+mod view;
 
 pub(crate) use making::{Maker, Round};
-pub(crate) use shared::Meaning;
+pub(crate) use shared::{Meaning, Vectors};
 pub(crate) use table::{Table, passages_of};

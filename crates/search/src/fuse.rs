@@ -30,17 +30,20 @@ const KEPT_FIRST: usize = 3;
 /// Notes that are worth a thread's while.
 const CHUNK: usize = 512;
 
-/// What is known of one note that passed the filters.
-#[derive(Clone, Copy)]
-pub struct Evidence<'a> {
-    pub words: Option<Scored>,
-    /// One for each passage. None while they are yet to be made.
-    pub vectors: Option<&'a [Vector]>,
+/// What one note's vectors say.
+#[derive(Clone, Copy, Default)]
+struct Likeness<'a> {
+    /// None while they are yet to be made.
+    vectors: Option<&'a [Vector]>,
+    /// The closest passage, and its cosine.
+    nearest: Option<(usize, f32)>,
+    /// What is taken off that.
+    chance: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fused {
-    /// Its place among the evidence.
+    /// Its place among the notes.
     pub note: usize,
     pub score: f32,
     /// The passage that is close in meaning, if one is.
@@ -56,74 +59,83 @@ pub struct Fusion {
     pub is_weak: bool,
 }
 
-/// `query` has been ranked, and `wanted` is its vector.
-pub fn fuse(query: &Query, wanted: &Vector, notes: &[Evidence]) -> Fusion {
-    let scan = |notes: &&[Evidence]| {
-        let nearest = |(at, note): (usize, &Evidence)| {
-            embedding::prefetch(notes.get(at + 2).and_then(|it| it.vectors).unwrap_or_default());
-            wanted.nearest(note.vectors?)
-        };
-        Vec::from_iter(notes.iter().enumerate().map(nearest))
-    };
-    let nearest = cores::map(&Vec::from_iter(notes.chunks(CHUNK)), scan).concat();
-    let cosines = || nearest.iter().flatten().map(|(_, cosine)| *cosine);
-    let mean = cosines().sum::<f32>() / cosines().count().max(1) as f32;
-    let best = cosines().fold(mean, f32::max);
-    let words = |note: &Evidence| note.words.map_or(0.0, |it| it.unnamed);
-    let best_words = notes.iter().map(words).fold(f32::MIN_POSITIVE, f32::max);
+/// `query` has been ranked, and `wanted` is its vector. For each note that passed the filters,
+/// `matches` has the score of its words, and `vectors` one for each of its passages.
+pub fn fuse(
+    query: &Query,
+    wanted: &Vector,
+    matches: &[Option<Scored>],
+    vectors: &[Option<&[Vector]>],
+) -> Fusion {
+    let notes = compare(wanted, vectors);
+    let cosine = |note: &Likeness| note.nearest.map(|(_, cosine)| cosine);
+    let add = |(sum, count, best): (f32, f32, f32), it: f32| (sum + it, count + 1.0, best.max(it));
+    let (sum, count, best) = notes.iter().filter_map(cosine).fold((0.0, 0.0, 0.0), add);
+    let mean = sum / count.max(1.0);
+    let best_words =
+        matches.iter().flatten().map(|it| it.unnamed).fold(f32::MIN_POSITIVE, f32::max);
     // Across languages a stray match of words must not outweigh a good match of meaning.
     let known = query.known_share;
     let [close, convincing] = [CLOSE, CONVINCING].map(|[low, high]| low + known * (high - low));
-    let wordless = notes.iter().zip(&nearest).filter(|(note, _)| note.words.is_none());
-    let mut wordless = Vec::from_iter(
-        wordless.filter_map(|(_, it)| Some(it.as_ref()?.1)).filter(|it| *it >= close),
-    );
-    let mut least = close.max(best - BEHIND);
-    if wordless.len() > WORDLESS_HITS {
-        least =
-            least.max(*wordless.select_nth_unstable_by(WORDLESS_HITS - 1, |a, b| b.total_cmp(a)).1);
-    }
+    let wordless = notes.iter().zip(matches).filter(|(_, words)| words.is_none());
+    let wordless = wordless.filter_map(|(note, _)| cosine(note));
+    let least = bar(wordless, WORDLESS_HITS, close.max(best - BEHIND));
 
-    let hit = |(note, evidence): (usize, &Evidence)| {
-        let (nearest, share) = (nearest[note], words(evidence) / best_words);
+    let hit = |(note, (likeness, words)): (usize, (&Likeness, &Option<Scored>))| {
+        let share = words.map_or(0.0, |it| it.unnamed / best_words);
         // Until a note has vectors, its meaning is taken to be as good as its words.
-        let cosine = nearest.map_or(mean + share * (best - mean).max(BEHIND), |it| it.1);
-        let passage = nearest.filter(|_| cosine >= close).map(|(passage, _)| passage);
-        let is_hit = evidence.words.is_some() || passage.is_some() && cosine >= least;
-        let explained = evidence.words.map_or(0.0, |it| it.unnamed.min(it.covered));
-        let is_explained = explained > EXPLAINING * query.full_weight;
-        is_hit.then(|| {
-            let chance = CHANCE * (evidence.vectors.map_or(1, <[_]>::len).max(1) as f32).ln();
-            let score = cosine - chance + WORDS_WEIGHT * known * share;
-            Fused { note, score, passage, is_explained }
+        let cosine = cosine(likeness).unwrap_or(mean + share * (best - mean).max(BEHIND));
+        let passage = likeness.nearest.filter(|_| cosine >= close).map(|(passage, _)| passage);
+        let explained = words.map_or(0.0, |it| it.unnamed.min(it.covered));
+        (words.is_some() || passage.is_some() && cosine >= least).then_some(Fused {
+            note,
+            score: cosine - likeness.chance + WORDS_WEIGHT * known * share,
+            passage,
+            is_explained: explained > EXPLAINING * query.full_weight,
         })
     };
-    let mut hits = Vec::from_iter(notes.iter().enumerate().filter_map(hit));
-    let passage = |note: usize| notes[note].vectors?.get(nearest[note]?.0);
-    add_agreement(&mut hits, notes, passage, known);
+    let mut hits = Vec::with_capacity(notes.len());
+    hits.extend(notes.iter().zip(matches).enumerate().filter_map(hit));
+    add_agreement(&mut hits, &notes, known);
     let is_explained = hits.iter().any(|hit| hit.is_explained);
-    let has_exact = keep_first(&mut hits, notes, query.is_repaired);
+    let has_exact = keep_first(&mut hits, matches, query.is_repaired);
 
     let is_judged = notes.iter().filter(|note| note.vectors.is_none()).count() * 10 <= notes.len();
-    let is_answered = has_exact || best >= convincing || is_explained;
-    Fusion { hits, is_weak: is_judged && !is_answered }
+    Fusion { hits, is_weak: is_judged && !(has_exact || is_explained || best >= convincing) }
 }
 
-fn add_agreement<'a>(
-    hits: &mut [Fused],
-    notes: &[Evidence],
-    passage: impl Fn(usize) -> Option<&'a Vector>,
-    known: f32,
-) {
-    let order = |a: &Fused, b: &Fused| b.score.total_cmp(&a.score);
-    let count = hits.len().min(COMPARED_NOTES);
-    if count < hits.len() {
-        hits.select_nth_unstable_by(count, order);
+fn compare<'a>(wanted: &Vector, vectors: &[Option<&'a [Vector]>]) -> Vec<Likeness<'a>> {
+    // Memory is read several times faster in its own order.
+    let mut order =
+        Vec::from_iter(vectors.iter().zip(0..).filter_map(|(it, note)| Some(((*it)?, note))));
+    order.sort_unstable_by_key(|(vectors, _)| vectors.as_ptr());
+    let likeness = |&(vectors, note): &(&'a [Vector], usize)| {
+        let chance = CHANCE * (vectors.len().max(1) as f32).ln();
+        (note, Likeness { vectors: Some(vectors), nearest: wanted.nearest(vectors), chance })
+    };
+    let chunks = Vec::from_iter(order.chunks(CHUNK));
+    let compared = cores::map(&chunks, |chunk| Vec::from_iter(chunk.iter().map(likeness)));
+    let mut notes = vec![Likeness::default(); vectors.len()];
+    compared.into_iter().flatten().for_each(|(note, likeness)| notes[note] = likeness);
+    notes
+}
+
+/// What a score has to reach to be among the best `count` of those that reach `least`.
+fn bar(scores: impl Iterator<Item = f32>, count: usize, least: f32) -> f32 {
+    let mut scores = Vec::from_iter(scores.filter(|score| *score >= least));
+    match scores.len() > count {
+        true => *scores.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1,
+        false => least,
     }
-    let best = &mut hits[..count];
-    best.sort_unstable_by(order);
-    let agreeing = best.iter().filter_map(|hit| passage(hit.note)).take(AGREEING_NOTES);
-    let topic = Vector::blend(agreeing);
+}
+
+fn add_agreement(hits: &mut [Fused], notes: &[Likeness], known: f32) {
+    let least = bar(hits.iter().map(|hit| hit.score), COMPARED_NOTES, f32::MIN);
+    let mut best = Vec::from_iter(hits.iter_mut().filter(|hit| hit.score >= least));
+    best.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let passage = |note: Likeness<'_>| Some(note.vectors?.get(note.nearest?.0)?.clone());
+    let agreeing = best.iter().filter_map(|hit| passage(notes[hit.note])).take(AGREEING_NOTES);
+    let topic = Vector::blend(&Vec::from_iter(agreeing));
     // One without vectors is taken to agree as well as the note above it.
     let mut agreement = 1.0;
     for hit in best {
@@ -135,17 +147,14 @@ fn add_agreement<'a>(
 
 /// A model is poor at names, codes and slips, so there the order of the words stands. Says whether
 /// any hit is a sure one.
-fn keep_first(hits: &mut [Fused], notes: &[Evidence], is_repaired: bool) -> bool {
+fn keep_first(hits: &mut [Fused], matches: &[Option<Scored>], is_repaired: bool) -> bool {
     /// Above any cosine with all that is added to it.
     const FIRST: f32 = 2.0;
-    let matches = || notes.iter().filter_map(|note| note.words);
-    let (mut bar, mut has_any) = (f32::INFINITY, false);
-    for _ in 0..KEPT_FIRST {
-        bar = matches().map(|it| it.score).filter(|it| *it < bar).reduce(f32::max).unwrap_or(bar);
-    }
+    let least = bar(matches.iter().flatten().map(|it| it.score), KEPT_FIRST, f32::MIN);
+    let mut has_any = false;
     for hit in hits {
-        let Some(words) = notes[hit.note].words else { continue };
-        if words.score > words.unnamed || words.score >= bar && (words.is_exact || is_repaired) {
+        let Some(words) = matches[hit.note] else { continue };
+        if words.score > words.unnamed || words.score >= least && (words.is_exact || is_repaired) {
             (hit.score, hit.is_explained) = (FIRST + words.score, true);
             has_any |= words.is_exact || words.score > words.unnamed;
         }

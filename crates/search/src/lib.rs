@@ -23,7 +23,7 @@ mod words;
 
 pub use build::{Document, ShardBuilder};
 pub use error::{IndexError, QueryError};
-pub use fuse::{Evidence, Fused, Fusion, fuse};
+pub use fuse::{Fused, Fusion, fuse};
 pub use locate::{Located, Nearest, locate};
 pub use query::{Gaps, Query};
 pub use rank::{Scored, rank};

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use documents::Document;
 use fence::Follow;
 use markdown::Dialect;
-use search::Query;
+use search::{Nearest, Query};
 
-use super::ranking::Candidate;
 use super::selection::Selection;
 use crate::attachment::{AtHand, Content, Fault, Format};
 use crate::catalogue::Entry;
@@ -94,10 +93,10 @@ impl Snapshot<'_> {
     /// None if the file has gone. It never waits for extraction.
     pub(super) fn passage(
         &self,
-        found: &Candidate,
+        note: &Note,
         query: Option<&Query>,
+        nearest: Option<&Nearest>,
     ) -> Result<Option<Passage>> {
-        let note = found.note;
         let file = self.source.find(&note.path, Follow::Nothing)?;
         let stamp = file.as_ref().and_then(|file| file.meta().ok()).map(|meta| meta.stamp());
         if stamp != Some(note.stamp) {
@@ -108,7 +107,7 @@ impl Snapshot<'_> {
             return Ok(Some(Passage::default()));
         };
         let locate = |text: &str, starts: &[usize]| {
-            let located = search::locate(query, text, 0, starts, found.nearest.as_deref());
+            let located = search::locate(query, text, 0, starts, nearest);
             let before = &text.as_bytes()[..located.offset.min(text.len().saturating_sub(1))];
             let line = Some(1 + memchr::memchr_iter(b'\n', before).count());
             let snippet =

@@ -20,7 +20,7 @@ use crate::page::{self, Cursor, Room, brief, in_one_line};
 use crate::preferences::Preferences;
 use crate::setting::{name, stem, without_extension};
 use crate::snapshot::Snapshot;
-use search::Query;
+use search::{Nearest, Query};
 
 const DEFAULT_HITS: usize = 10;
 const MAX_HITS: usize = 100;
@@ -106,24 +106,16 @@ impl Snapshot<'_> {
         let cursor = Cursor::about((&request.query, &request.like, filters));
         let start = cursor.position(request.cursor.as_deref())?;
 
-        let (mut question, table) =
-            (self.question(&request.query, &request.like)?, meaning.map(Meaning::table));
-        let mut rank = || {
-            if is_listing {
-                let notes =
-                    catalogue.notes().chain(self.listed_attachments(conditions, &selection));
-                let candidates =
-                    notes.filter_map(|it| Candidate::admit(it, 0.0, &mut selection)).collect();
-                Ok(Ranked { candidates, ..Ranked::default() })
-            } else {
-                self.rank(&mut question, &mut selection, meaning.zip(table.as_deref()))
-            }
+        let mut question = self.question(&request.query, &request.like)?;
+        let meaning = meaning.map(|meaning| meaning.of(catalogue));
+        let Ranked { mut candidates, is_by_meaning, is_weak } = if is_listing {
+            let notes = catalogue.notes().chain(self.listed_attachments(conditions, &selection));
+            let candidates =
+                notes.filter_map(|it| Candidate::admit(it, 0.0, &mut selection)).collect();
+            Ranked { candidates, ..Ranked::default() }
+        } else {
+            self.rank(&mut question, &mut selection, meaning.as_ref())?
         };
-        let (share, ranked) = match &table {
-            Some(table) => cores::both(|| table.share(catalogue), rank),
-            None => (None, rank()),
-        };
-        let Ranked { mut candidates, is_by_meaning, is_weak } = ranked?;
         let query = question.query;
         let most = if is_weak && start == 0 { WEAK_HITS } else { MAX_HITS };
         let limit = request.limit.unwrap_or(DEFAULT_HITS).clamp(1, most);
@@ -143,8 +135,12 @@ impl Snapshot<'_> {
             (!is_listing).then(|| self.unsearched(&selection, total > 0)).flatten(),
             self.leave_out_templates(&mut batch, request, &selection, &mut candidates)?,
         ]);
-        let mut found =
-            Found { warning, meaning: share, total: candidates.len(), ..Found::default() };
+        let mut found = Found {
+            warning,
+            meaning: meaning.as_ref().map(|it| it.view.share),
+            total: candidates.len(),
+            ..Found::default()
+        };
         let end = start.saturating_add(limit).min(found.total);
         put_first(&mut candidates, end);
         let query = (!is_listing).then_some(&query);
@@ -162,7 +158,8 @@ impl Snapshot<'_> {
         room.charge(&found);
         while next < end {
             let note = candidates[next].note;
-            let mut hit = self.hit(&mut batch, &candidates[next], query)?;
+            let nearest = meaning.as_ref().and_then(|it| candidates[next].nearest(&it.table));
+            let mut hit = self.hit(&mut batch, note, query, nearest.as_ref())?;
             if let Some(hit) = hit.as_mut().filter(|_| !fields.is_empty()) {
                 let values = fields.iter().zip(gauge.values(note));
                 let values = values.filter_map(|(name, value)| Some((name.clone(), value?)));
@@ -231,15 +228,17 @@ impl Snapshot<'_> {
     fn hit(
         &self,
         batch: &mut fence::Batch,
-        found: &Candidate,
+        note: &Note,
         query: Option<&Query>,
+        nearest: Option<&Nearest>,
     ) -> Result<Option<Hit>> {
-        let note = found.note;
         if self.catalogue.is_shelved(&note.path) {
-            return Ok(self.passage(found, query)?.map(|Passage { heading, line, snippet }| {
-                let (path, title) = (note.path.clone(), note.summary().title.into());
-                Hit { path, title, heading, line, snippet, properties: None }
-            }));
+            return Ok(self.passage(note, query, nearest)?.map(
+                |Passage { heading, line, snippet }| {
+                    let (path, title) = (note.path.clone(), note.summary().title.into());
+                    Hit { path, title, heading, line, snippet, properties: None }
+                },
+            ));
         }
         let Some(loaded) = self.reread_in(batch, note)? else { return Ok(None) };
         let summary = note.summary();
@@ -256,8 +255,7 @@ impl Snapshot<'_> {
             let text = &*markdown::blanked(&loaded.text, &layout.encoded);
             let starts: Vec<_> = layout.headings.iter().map(|span| span.start).collect();
             let body_start = markdown::frontmatter::split(&loaded.text, dialect).body_start;
-            let located =
-                search::locate(query, text, body_start, &starts, found.nearest.as_deref());
+            let located = search::locate(query, text, body_start, &starts, nearest);
             layout.fences.push(0..body_start);
             let mut snippet =
                 markdown::snippet(text, located.passage, located.offset, &layout.fences, dialect);

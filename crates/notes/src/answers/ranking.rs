@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use embedding::Vector;
-use search::{Evidence, Nearest, Query, Scored};
+use itertools::izip;
+use search::{Nearest, Query, Scored};
 
 use super::selection::Selection;
 use crate::catalogue::Part;
 use crate::error::{Error, Result};
 use crate::filter::SortKey;
-use crate::meaning::{Meaning, Table, passages_of};
+use crate::meaning::{Table, Vectors, passages_of};
 use crate::note::Note;
 use crate::page::brief;
 use crate::snapshot::Snapshot;
@@ -24,14 +25,21 @@ pub(super) struct Candidate<'a> {
     pub note: &'a Arc<Note>,
     pub score: f32,
     pub key: Option<Box<SortKey>>,
-    pub nearest: Option<Box<Nearest>>,
+    /// As in [`search::Fused`].
+    passage: Option<u16>,
+    is_explained: bool,
 }
 
 impl<'a> Candidate<'a> {
     /// None if it does not pass the filters.
     pub fn admit(note: &'a Arc<Note>, score: f32, selection: &mut Selection) -> Option<Self> {
         let key = if selection.is_trivial() { None } else { selection.admit(note)?.map(Box::new) };
-        Some(Self { note, score, key, nearest: None })
+        Some(Self { note, score, key, passage: None, is_explained: true })
+    }
+
+    pub fn nearest(&self, table: &Table) -> Option<Nearest> {
+        let span = table.of(self.note)?.spans.get(usize::from(self.passage?))?.clone();
+        Some(Nearest { span, is_explained: self.is_explained })
     }
 
     pub fn by_score(&self, other: &Self) -> std::cmp::Ordering {
@@ -84,7 +92,7 @@ impl Snapshot<'_> {
         &'a self,
         question: &mut Question,
         selection: &mut Selection,
-        meaning: Option<(&Meaning, &'a Table)>,
+        meaning: Option<&Vectors>,
     ) -> Result<Ranked<'a>> {
         let mut ranked = self.score(question, selection, meaning)?;
         if question.subject.like.is_some() && ranked.candidates.len() > LIKE_HITS {
@@ -99,7 +107,7 @@ impl Snapshot<'_> {
         &'a self,
         Question { query, subject }: &mut Question,
         selection: &mut Selection,
-        meaning: Option<(&Meaning, &'a Table)>,
+        meaning: Option<&Vectors>,
     ) -> Result<Ranked<'a>> {
         let (parts, subject) = (Vec::<&Part>::from_iter(self.catalogue.parts()), &*subject);
         let searched = parts.iter().map(|it| search::Part { shard: &it.shard, live: &it.live });
@@ -108,8 +116,7 @@ impl Snapshot<'_> {
             let is_other = subject.like.as_ref().is_none_or(|(like, _)| like.path != note.path);
             is_other.then(|| Candidate::admit(note, score, selection))?
         };
-        let Some((meaning, table)) =
-            meaning.filter(|_| subject.typed.is_some() || subject.like.is_some())
+        let Some(meaning) = meaning.filter(|_| subject.typed.is_some() || subject.like.is_some())
         else {
             let admit = |it: Scored| admit(&parts[it.part].notes[it.doc as usize], it.score);
             let candidates =
@@ -117,58 +124,53 @@ impl Snapshot<'_> {
             return Ok(Ranked { candidates, ..Ranked::default() });
         };
 
-        let count = parts.iter().map(|part| part.notes.len()).sum();
-        let (mut admitted, mut evidence) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let (mut admitted, mut words, mut vectors) = (Vec::new(), Vec::new(), Vec::new());
         let gather = || {
-            let mut words = Vec::from_iter(parts.iter().map(|part| vec![None; part.notes.len()]));
-            search::rank(&searched, query)?
-                .into_iter()
-                .for_each(|it| words[it.part][it.doc as usize] = Some(it));
-            for (part, words) in parts.iter().zip(words) {
-                let live = part.notes.iter().zip(words).zip(&part.live).filter(|(_, live)| **live);
-                for ((note, words), _) in live {
-                    let Some(candidate) = admit(note, words.map_or(0.0, |it| it.score)) else {
+            let mut matches = Vec::from_iter(parts.iter().map(|part| vec![None; part.notes.len()]));
+            for found in search::rank(&searched, query)? {
+                matches[found.part][found.doc as usize] = Some(found);
+            }
+            for (part, matches, made) in izip!(&parts, matches, &meaning.view.vectors) {
+                for (note, _, found, made) in
+                    izip!(&*part.notes, &part.live, matches, made).filter(|it| *it.1)
+                {
+                    let Some(candidate) = admit(note, found.map_or(0.0, |it| it.score)) else {
                         continue;
                     };
-                    evidence.push(Evidence {
-                        words,
-                        vectors: table.of(note).map(|it| &it.vectors[..]),
-                    });
-                    admitted.push(Some(candidate));
+                    admitted.push(candidate);
+                    words.push(found);
+                    vectors.push(made.as_deref());
                 }
             }
             Ok::<_, Error>(())
         };
-        let (wanted, gathered) = cores::both(|| subject.vector(meaning, table), gather);
+        let (wanted, gathered) = cores::both(|| subject.vector(meaning), gather);
         gathered?;
         let Some(wanted) = wanted.flatten() else {
             let matching =
-                admitted.into_iter().zip(evidence).filter_map(|(it, found)| found.words.and(it));
+                admitted.into_iter().zip(words).filter_map(|(it, found)| found.and(Some(it)));
             return Ok(Ranked { candidates: matching.collect(), ..Ranked::default() });
         };
-        let search::Fusion { hits, is_weak } = search::fuse(query, &wanted, &evidence);
+        let search::Fusion { hits, is_weak } = search::fuse(query, &wanted, &words, &vectors);
         let candidate = |search::Fused { note, score, passage, is_explained }| {
-            let candidate: Candidate = admitted[note].take()?;
-            let span = passage.and_then(|passage| table.of(candidate.note)?.spans.get(passage));
-            let nearest = span.cloned().map(|span| Box::new(Nearest { span, is_explained }));
-            Some(Candidate { score, nearest, ..candidate })
+            let (found, passage) = (&mut admitted[note], passage.and_then(|it| it.try_into().ok()));
+            Candidate { note: found.note, score, key: found.key.take(), passage, is_explained }
         };
         // In another order than by score, a faint likeness would stand among the real matches.
         let needs_words = selection.is_sorted() && !query.is_strange() && subject.like.is_none();
-        let hits =
-            hits.into_iter().filter(|hit| !needs_words || evidence[hit.note].words.is_some());
-        let candidates = hits.filter_map(candidate).collect();
+        let hits = hits.into_iter().filter(|hit| !needs_words || words[hit.note].is_some());
+        let candidates = hits.map(candidate).collect();
         Ok(Ranked { candidates, is_by_meaning: true, is_weak })
     }
 }
 
 impl Subject<'_> {
-    fn vector(&self, meaning: &Meaning, table: &Table) -> Option<Vector> {
-        let typed = self.typed.and_then(|typed| meaning.embed(typed));
+    fn vector(&self, Vectors { model, table, .. }: &Vectors) -> Option<Vector> {
+        let typed = self.typed.and_then(|typed| model.embed(typed));
         let Some((note, words)) = &self.like else { return typed };
         let own = match table.of(note).filter(|it| !it.vectors.is_empty()) {
             Some(embedded) => Vector::blend(&*embedded.vectors),
-            None => meaning.embed(words)?,
+            None => model.embed(words)?,
         };
         Some(Vector::blend(typed.iter().chain([&own])))
     }

@@ -11,6 +11,8 @@ use system::OwnDir;
 
 use super::store::Store;
 use super::table::Table;
+use super::view::View;
+use crate::catalogue::Catalogue;
 
 pub(crate) struct Meaning {
     file: Mutex<Option<io::Result<File>>>,
@@ -19,6 +21,14 @@ pub(crate) struct Meaning {
     /// Held while the file is read or written, so a search never takes it.
     pub(super) store: Mutex<Store>,
     table: OnceLock<Mutex<Arc<Table>>>,
+    view: Mutex<Option<Arc<View>>>,
+}
+
+/// What one search goes by.
+pub(crate) struct Vectors<'a> {
+    pub model: &'a Meaning,
+    pub table: Arc<Table>,
+    pub view: Arc<View>,
 }
 
 impl Meaning {
@@ -26,13 +36,14 @@ impl Meaning {
     pub fn open(cache: impl FnOnce() -> Option<OwnDir>) -> Self {
         let file = OwnDir::existing_model().and_then(|own| own.dir().open(embedding::FILE));
         let store = Mutex::new(Store::new(file.is_ok().then(cache).flatten()));
-        let (model, has_failed, table) = Default::default();
+        let (model, has_failed, table, view) = Default::default();
         Self {
             file: Mutex::new(Some(file.map(|it| it.into_std()))),
             model,
             has_failed,
             store,
             table,
+            view,
         }
     }
 
@@ -61,6 +72,13 @@ impl Meaning {
     /// The vectors as they are now. The first call reads them from the disk.
     pub fn table(&self) -> Arc<Table> {
         self.shared_table().lock().clone()
+    }
+
+    pub fn of(&self, catalogue: &Catalogue) -> Vectors<'_> {
+        let (table, mut latest) = (self.table(), self.view.lock());
+        latest.take_if(|view| !view.is_of(&table, catalogue));
+        let view = latest.get_or_insert_with(|| View::new(&table, catalogue).into()).clone();
+        Vectors { model: self, table, view }
     }
 
     fn shared_table(&self) -> &Mutex<Arc<Table>> {
