@@ -1,7 +1,7 @@
 //! Search by meaning: the model, and the vectors of the notes that it has read so far.
 //!
 //! `making` adds to them, and `store` keeps them for the next start and for other servers. A search
-//! only looks them up, and only for the notes of its own snapshot.
+//! reads them through a `view`, which has only the notes of its own snapshot.
 
 mod making;
 mod shared;
