@@ -1,17 +1,18 @@
-//! Making the vectors that are missing, a short round at a time, and dropping those of no use.
+//! Making the vectors that are missing, a short round at a time.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use embedding::{Vector, WIDTH};
+use embedding::Vector;
 use foldhash::{HashMap, HashSet};
 use markdown::Passage;
 
 use super::shared::Meaning;
 use super::store::{Busy, Turn};
 use super::table::{Embedded, passages_of};
-use crate::catalogue::{Catalogue, Entry};
+use super::tidying::Tidier;
+use crate::catalogue::Catalogue;
 use crate::error::{Error, Result};
 use crate::indexer::Indexer;
 use crate::note::{Note, short_hash};
@@ -23,8 +24,6 @@ const PASSAGES_PER_CORE: usize = 32;
 const MAX_NOTES: usize = 1024;
 /// A server that holds the lock and adds nothing for this long has been stopped.
 const PATIENCE: Duration = Duration::from_secs(20);
-/// A note that has gone may be back after a save, a sync or a checkout.
-const ORPHANS_LAST: Duration = Duration::from_mins(10);
 
 pub(crate) enum Round {
     /// So many files are done, of so many.
@@ -43,10 +42,7 @@ pub(crate) struct Maker<'a> {
     finished: Option<u64>,
     /// When this server last had the lock, or saw its holder add something.
     last_progress: Instant,
-    /// The paths with vectors and no file, and since when.
-    orphans: (HashSet<Arc<str>>, Instant),
-    /// The file has vectors that must not stay.
-    must_purge: bool,
+    tidier: Tidier<'a>,
 }
 
 struct Reading {
@@ -57,16 +53,8 @@ struct Reading {
 
 impl<'a> Maker<'a> {
     pub fn new(meaning: &'a Meaning, indexer: &'a Indexer, is_background: bool) -> Self {
-        let (last_progress, orphans) = (Instant::now(), (HashSet::default(), Instant::now()));
-        Self {
-            meaning,
-            indexer,
-            is_background,
-            finished: None,
-            last_progress,
-            orphans,
-            must_purge: false,
-        }
+        let (last_progress, tidier) = (Instant::now(), Tidier::new(meaning, is_background));
+        Self { meaning, indexer, is_background, finished: None, last_progress, tidier }
     }
 
     pub fn round(&mut self) -> Result<Round> {
@@ -74,26 +62,15 @@ impl<'a> Maker<'a> {
         meaning.model().ok_or(Error::NoModel)?;
         // Before the store is locked, since the first call reads it.
         meaning.table();
-        let is_news = |it: &Arc<Catalogue>| {
-            self.finished != Some(it.changes)
-                || self.must_purge
-                || self.orphans.1.elapsed() > ORPHANS_LAST
-        };
+        let is_news =
+            |it: &Arc<Catalogue>| self.finished != Some(it.changes) || self.tidier.is_due();
         let Some(catalogue) = self.indexer.latest().filter(is_news) else {
             self.last_progress = Instant::now();
             return Ok(Round::Finished);
         };
-        let turn = meaning.store.lock().take_turn();
-        let news = meaning.store.lock().read_on();
-        if turn.is_ok() || !news.is_empty() {
-            self.last_progress = Instant::now();
-        }
-        if !news.is_empty() {
-            meaning.update(|table| table.add(news));
-        }
-
-        self.forget_private(&catalogue);
-        self.purge(&turn);
+        let turn = self.catch_up();
+        self.tidier.forget_private(&catalogue);
+        self.tidier.purge(&turn);
 
         let (table, changes) = (meaning.table(), catalogue.changes);
         let (done, mut missing): (Vec<_>, Vec<_>) = table.standing(&catalogue).partition(|it| it.1);
@@ -111,8 +88,8 @@ impl<'a> Maker<'a> {
         if readings.is_empty() {
             drop(known);
             drop(table);
-            self.forget_orphans(&catalogue);
-            self.purge(&turn);
+            self.tidier.forget_orphans(&catalogue);
+            self.tidier.purge(&turn);
             self.finished = Some(changes);
             return Ok(Round::Finished);
         }
@@ -131,6 +108,19 @@ impl<'a> Maker<'a> {
             }
             _ => Ok(Round::Made(done, all)),
         }
+    }
+
+    /// Takes over what other servers have made, and the turn if it is free.
+    fn catch_up(&mut self) -> Result<Turn, Busy> {
+        let mut store = self.meaning.store.lock();
+        let (turn, news) = (store.take_turn(), store.read_on());
+        if turn.is_ok() || !news.is_empty() {
+            self.last_progress = Instant::now();
+        }
+        if !news.is_empty() {
+            self.meaning.update(|table| table.add(news));
+        }
+        turn
     }
 
     fn embed(
@@ -167,59 +157,6 @@ impl<'a> Maker<'a> {
             })
         };
         readings.into_iter().map(embedded).collect()
-    }
-
-    /// Says whether there were any.
-    fn forget(&self, is_spent: impl Fn(&Embedded) -> bool) -> bool {
-        let has_any = self.meaning.table().0.values().any(&is_spent);
-        if has_any {
-            self.meaning.update(|table| table.0.retain(|_, note| !is_spent(note)));
-        }
-        has_any
-    }
-
-    /// Vectors tell what a note says, also those that it left behind under an earlier name.
-    fn forget_private(&mut self, catalogue: &Catalogue) {
-        let is_hidden = |it: &Entry| matches!(it, Entry::Private(_) | Entry::Withheld { .. });
-        let is_private = |note: &Embedded| catalogue.get(&note.path).is_some_and(is_hidden);
-        let (table, hidden) =
-            (self.meaning.table(), catalogue.entries().filter(|it| is_hidden(it.1)));
-        let private = hidden.filter_map(|(path, _)| table.0.get(&short_hash(path)));
-        let marks =
-            |note: &Embedded| [&note.keys, &[u64::from_le_bytes(note.revision.0)][..]].concat();
-        let telling = HashSet::from_iter(private.flat_map(marks));
-        drop(table);
-        let is_left_behind = |note: &Embedded| {
-            catalogue.get(&note.path).is_none() && marks(note).iter().any(|it| telling.contains(it))
-        };
-        if !telling.is_empty() {
-            self.must_purge |= self.forget(|note| is_private(note) || is_left_behind(note));
-        }
-    }
-
-    /// Only when nothing is missing, since a moved note takes its vectors over from them.
-    fn forget_orphans(&mut self, catalogue: &Catalogue) {
-        if self.is_background && self.orphans.1.elapsed() <= ORPHANS_LAST {
-            return;
-        }
-        let is_orphan = |note: &Embedded| catalogue.get(&note.path).is_none();
-        let is_old = |note: &Embedded| !self.is_background || self.orphans.0.contains(&note.path);
-        self.must_purge |= self.forget(|note| is_orphan(note) && is_old(note));
-        let table = self.meaning.table();
-        let orphans = table.0.values().filter(|note| is_orphan(note));
-        self.orphans = (orphans.map(|note| note.path.clone()).collect(), Instant::now());
-    }
-
-    /// Writes the file anew if it must be, or if most of it is out of date.
-    fn purge(&mut self, turn: &Result<Turn, Busy>) {
-        let (table, mut store) = (self.meaning.table(), self.meaning.store.lock());
-        let size = |note: &Embedded| 50 + note.path.len() + note.keys.len() * (WIDTH + 20);
-        let is_wasteful =
-            store.len() > 2 * table.0.values().map(size).sum::<usize>() as u64 + (1 << 20);
-        if let Some(turn) = turn.as_ref().ok().filter(|_| self.must_purge || is_wasteful) {
-            store.replace(turn, table.0.values()).ok();
-        }
-        self.must_purge &= matches!(turn, Err(Busy::Taken));
     }
 }
 
