@@ -138,6 +138,8 @@ impl Server {
         let found = answers.iter().filter(|(_, found)| *found).count();
         println!("{self:?} found notes for {found} of {} queries.", answers.len());
 
+        // What an idle server prepares belongs to its memory.
+        std::thread::sleep(Duration::from_secs(5));
         Ok(vec![
             Some(cold),
             quantile(&listings, 0.5),

@@ -88,6 +88,8 @@ pub fn run(args: &Args) -> Result<()> {
         Some(Err(error)) => println!("TurboVault was not measured: {error:#}"),
         None => {}
     }
+    // As between a host's start and its first question.
+    std::thread::sleep(Duration::from_secs(5));
     let mut figures = ask(&mut asked)?;
     let ours = figures.remove(0);
     let peers = Vec::from_iter(figures.pop().map(|figures| ("TurboVault", figures)));

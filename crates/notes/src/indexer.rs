@@ -10,7 +10,7 @@ mod ingest;
 mod scan;
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -33,6 +33,8 @@ use ingest::{Batch, Ingest};
 const SCAN_LASTS: Duration = Duration::from_millis(200);
 /// Events are only hints, so an idle server also scans now and then.
 const IDLE_SCAN: Duration = Duration::from_secs(30);
+/// After this long without a call, the server counts as idle.
+const QUIET: Duration = Duration::from_secs(1);
 /// Past this, one scan is cheaper than looking at each path.
 const MAX_TOUCHED: usize = 2_000;
 /// Up to this many changed notes are indexed later, which keeps edits quick.
@@ -60,6 +62,8 @@ pub(crate) struct Indexer {
     /// The notes done and the notes to do, for those who wait.
     progress: [AtomicU64; 2],
     listener: OnceLock<Box<Listener>>,
+    /// Whether a call has come since the background last looked.
+    is_in_use: AtomicBool,
 }
 
 type Listener = dyn Fn(&[Change]) + Send + Sync;
@@ -79,8 +83,8 @@ struct State {
 
 impl Indexer {
     pub fn new(source: Source, cache: Option<Cache>, watcher: Option<Watcher>) -> Self {
-        let (state, indexing, suspects, progress, listener) = Default::default();
-        Self { source, cache, watcher, state, indexing, suspects, progress, listener }
+        let (state, indexing, suspects, progress, listener, is_in_use) = Default::default();
+        Self { source, cache, watcher, state, indexing, suspects, progress, listener, is_in_use }
     }
 
     pub fn cache_folder(&self) -> Option<&OwnDir> {
@@ -94,6 +98,7 @@ impl Indexer {
         caller: &dyn Caller,
         work: impl Fn(&Snapshot) -> Result<T>,
     ) -> Result<T> {
+        self.is_in_use.store(true, Relaxed);
         let mut is_last = false;
         loop {
             let snapshot = Snapshot::new(&self.source, self.current(need, caller)?, caller);
@@ -133,15 +138,18 @@ impl Indexer {
             Err(error @ Error::Fence(_)) => return error,
             _ => {}
         }
-        let mut has_settled = false;
+        system::release_memory();
+        let (mut has_linked, mut last_used) = (false, Instant::now());
         loop {
             // Lets a burst of writes end, and their stamps settle.
             std::thread::sleep(Duration::from_millis(100));
             // Other failures show in the next call.
             if let Ok(catalogue) = self.refresh(Need::Catalogue, IDLE_SCAN / 10, &()) {
-                // The start is over. The first question about links should find them resolved.
-                if !std::mem::replace(&mut has_settled, true) {
-                    system::release_memory();
+                if self.is_in_use.swap(false, Relaxed) {
+                    last_used = Instant::now();
+                }
+                // The first question about links should find them resolved, at no other call's cost.
+                if last_used.elapsed() > QUIET && !std::mem::replace(&mut has_linked, true) {
                     catalogue.graph();
                 }
                 drop(catalogue);
