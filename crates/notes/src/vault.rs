@@ -124,7 +124,7 @@ impl Vault {
         if !self.serves_attachments() {
             return Ok(());
         }
-        self.indexer.with_snapshot(Need::Index, caller, |_| Ok(()))?;
+        self.index(caller)?;
         self.indexer.extract(caller)
     }
 
@@ -160,12 +160,12 @@ impl Vault {
     pub fn find(&self, request: &FindRequest, caller: &dyn Caller) -> Result<Found> {
         let is_of_notes = request.is_listing() && !self.serves_attachments();
         let need = if is_of_notes { Need::Catalogue } else { Need::Index };
-        if let Some(meaning) = self.meaning.as_ref().filter(|it| !it.is_loaded()) {
-            let load = || meaning.model().map(|_| meaning.table());
-            cores::both(load, || self.indexer.with_snapshot(need, caller, |_| Ok(()))).1?;
+        let meaning = || self.meaning.as_ref().filter(|meaning| meaning.model().is_some());
+        let search = || self.indexer.with_snapshot(need, caller, |it| it.find(request, meaning()));
+        match self.meaning.as_ref().is_some_and(|it| !it.is_loaded()) {
+            true => cores::both(|| meaning().map(Meaning::table), search).1,
+            false => search(),
         }
-        let meaning = self.meaning.as_ref().filter(|meaning| meaning.model().is_some());
-        self.indexer.with_snapshot(need, caller, |snapshot| snapshot.find(request, meaning))
     }
 
     pub fn find_text(&self, request: &TextRequest, caller: &dyn Caller) -> Result<TextMatches> {

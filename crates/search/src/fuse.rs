@@ -105,7 +105,7 @@ pub fn fuse(
 }
 
 fn compare<'a>(wanted: &Vector, vectors: &[Option<&'a [Vector]>]) -> Vec<Likeness<'a>> {
-    // Memory is read several times faster in its own order.
+    // Memory is read faster in its own order.
     let mut order =
         Vec::from_iter(vectors.iter().zip(0..).filter_map(|(it, note)| Some(((*it)?, note))));
     order.sort_unstable_by_key(|(vectors, _)| vectors.as_ptr());

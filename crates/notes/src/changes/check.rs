@@ -185,14 +185,15 @@ impl Rewritten {
     }
 }
 
-fn parse_both(texts: [(Origin, &str); 2]) -> [Parsed; 2] {
+fn parse_both([old, new]: [(Origin, &str); 2]) -> [Parsed; 2] {
     /// A parse of this much takes longer than starting a thread.
     const LARGE_BYTES: usize = 128 << 10;
-    let parse = |(origin, text): &(Origin, &str)| origin.parse(text);
-    match texts[0].1.len() > LARGE_BYTES {
-        true => cores::map(&texts, parse).try_into().unwrap_or_default(),
-        false => texts.each_ref().map(parse),
-    }
+    let parse = |(origin, text): (Origin, &str)| origin.parse(text);
+    let (aside, new) = match old.1.len() > LARGE_BYTES {
+        true => cores::both(|| parse(old), || parse(new)),
+        false => (None, parse(new)),
+    };
+    [aside.unwrap_or_else(|| parse(old)), new]
 }
 
 fn misread(path: &str, cause: markdown::Misreading) -> Error {
